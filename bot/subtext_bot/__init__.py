@@ -1,0 +1,1 @@
+"""The chatbot framework: messages, plugins, one pipeline and its adapters."""

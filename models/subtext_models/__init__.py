@@ -1,0 +1,1 @@
+"""Model bundles, their ONNX runtimes, decoding and the affect lexicon."""
