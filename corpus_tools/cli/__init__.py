@@ -1,0 +1,37 @@
+"""The `corpus-tools` command. Commands import their heavy libraries only when they run."""
+
+from typing import Any
+
+import typer
+from typer.core import TyperGroup
+
+from corpus_tools.errors import InputError
+from subtext_models.errors import ModelError
+
+TRAINING_LIBRARIES = {"torch", "sacrebleu", "sklearn", "matplotlib", "nltk"}
+
+
+class PlainErrors(TyperGroup):
+    """Shows what a user can fix as one line instead of a traceback."""
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (InputError, ModelError, OSError) as error:
+            problem = str(error)
+        except ModuleNotFoundError as error:
+            if error.name not in TRAINING_LIBRARIES:
+                raise
+            problem = f"this command needs {error.name}: install subtext-bot with the `train` extra"
+        typer.echo(f"Error: {problem}", err=True)
+        raise typer.Exit(1)
+
+
+app = typer.Typer(
+    cls=PlainErrors,
+    help="Mine dialogues from subtitles, train reply models on them and measure both.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+evaluate = typer.Typer(help="Measure a corpus, a segmenter or a model.", no_args_is_help=True)
+app.add_typer(evaluate, name="evaluate")
