@@ -31,6 +31,8 @@ class Message:
     parent: str | None = None
     """The channel or group that holds `chat`, when that is a thread or topic."""
     moderator: bool = False
+    """People moderate their own direct conversations. In a Telegram group this costs a request,
+    so it is looked up only for moderators' commands."""
     id: str | None = None
     """Tells a repeated event from a new one."""
     sent_at: float = field(default_factory=time.time)

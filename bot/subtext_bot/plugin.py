@@ -45,6 +45,8 @@ class PluginSettings(BaseModel):
 class ChatOption:
     """Offers a setting as an option of `subtext chat`, named after the field.
 
+    Only installed plugins get options: the command line is read before `subtext.toml`.
+
     `seed: Annotated[int | None, ChatOption("N")] = Field(None, description=...)` gives `--seed N`.
     """
 
@@ -79,6 +81,8 @@ class Command:
     description: str
     argument: str | None = None
     moderator: bool = False
+    urgent: bool = False
+    """Runs at once, ahead of the chat's earlier messages."""
 
 
 @dataclass(frozen=True)
@@ -121,7 +125,7 @@ class Offload(Protocol):
         """Run `job(waiting)` on the plugin's one worker thread, and return its result.
 
         `waiting` is how many jobs are queued behind this one as it starts. If the queue is full,
-        or the deadline passes before the job starts, the message is shed: let that exception pass.
+        or the wait leaves too little time, the message is shed: let that exception pass.
         """
 
 
@@ -183,7 +187,7 @@ Handler = TypeVar("Handler", bound=Callable[[Any, str, Context], Awaitable[Reply
 
 
 def command(
-    description: str, *, argument: str | None = None, moderator: bool = False
+    description: str, *, argument: str | None = None, moderator: bool = False, urgent: bool = False
 ) -> Callable[[Handler], Handler]:
     """Make a method a command of the same name, on Discord, on Telegram and in the terminal.
 
@@ -196,7 +200,7 @@ def command(
 
     def mark(handler: Handler) -> Handler:
         name = handler.__name__.removesuffix("_")
-        vars(handler)["command"] = Command(name, description, argument, moderator)
+        vars(handler)["command"] = Command(name, description, argument, moderator, urgent)
         return handler
 
     return mark

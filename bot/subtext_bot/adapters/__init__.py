@@ -1,0 +1,1 @@
+"""Adapters only translate between a platform and the pipeline. Each imports its own library."""

@@ -1,0 +1,170 @@
+"""History and plugin data in one SQLite file that only its owner can read.
+
+Calls take well under a millisecond, so they run on the event loop. Each commits at once to the
+write-ahead log, which outlives a killed process.
+"""
+
+import json
+import sqlite3
+import time
+from collections.abc import Iterator, MutableMapping
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic_core import to_json
+
+from subtext_bot.message import Message, Reply, Turn
+from subtext_bot.plugin import SubtextError
+from subtext_bot.settings import History
+
+VERSION = 1
+SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS exchanges (
+    id INTEGER PRIMARY KEY, platform TEXT, chat TEXT, user TEXT, at REAL,
+    said TEXT, answer TEXT, reply BLOB
+);
+CREATE INDEX IF NOT EXISTS exchanges_by_chat ON exchanges (platform, chat, id);
+CREATE INDEX IF NOT EXISTS exchanges_by_age ON exchanges (at);
+CREATE TABLE IF NOT EXISTS data (
+    platform TEXT, scope TEXT, owner TEXT, plugin TEXT, key TEXT, value TEXT,
+    PRIMARY KEY (platform, scope, owner, plugin, key)
+) WITHOUT ROWID;
+PRAGMA user_version = {VERSION};
+COMMIT;
+"""
+FRAMEWORK = ""  # The plugin name under which the bot keeps its own data.
+
+Scope = Literal["user", "chat", "server", "shared"]
+
+
+class StoredData(MutableMapping[str, Any]):
+    """One plugin's JSON values about one user, chat or server."""
+
+    ROWS = "FROM data WHERE platform = ? AND scope = ? AND owner = ? AND plugin = ?"
+
+    def __init__(self, db: sqlite3.Connection, *address: str) -> None:
+        self._db = db
+        self._address = address
+
+    def __getitem__(self, key: str) -> Any:
+        query = f"SELECT value {self.ROWS} AND key = ?"
+        if row := self._db.execute(query, (*self._address, key)).fetchone():
+            return json.loads(row[0])
+        raise KeyError(key)
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        row = (*self._address, key, json.dumps(value))
+        self._db.execute("REPLACE INTO data VALUES (?, ?, ?, ?, ?, ?)", row)
+
+    def __delitem__(self, key: str) -> None:
+        if not self._db.execute(f"DELETE {self.ROWS} AND key = ?", (*self._address, key)).rowcount:
+            raise KeyError(key)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([key for (key,) in self._db.execute(f"SELECT key {self.ROWS}", self._address)])
+
+    def __len__(self) -> int:
+        return int(self._db.execute(f"SELECT count(*) {self.ROWS}", self._address).fetchone()[0])
+
+
+class Database:
+    """With no path, nothing touches the disk."""
+
+    def __init__(self, path: Path | None, history: History) -> None:
+        self._limits = history
+        try:
+            self._db = _connect(path)
+        except (OSError, sqlite3.Error) as error:
+            raise SubtextError(
+                f"cannot use {path} ({error}): move it away, or set SUBTEXT_HOME to another folder"
+            ) from error
+        self.expire()
+
+    def close(self) -> None:
+        self._db.close()
+
+    def data(self, platform: str, scope: Scope, owner: str, plugin: str = FRAMEWORK) -> StoredData:
+        return StoredData(self._db, platform, scope, owner, plugin)
+
+    def history(self, message: Message) -> list[Turn]:
+        rows = self._newest(message, "said, answer", self._limits.exchanges)
+        return [
+            turn
+            for said, answer in reversed(rows)
+            for turn in (Turn("user", said), Turn("bot", answer))
+        ]
+
+    def last_reply(self, message: Message) -> Reply | None:
+        rows = self._newest(message, "reply", 1)
+        return Reply(**json.loads(rows[0][0])) if rows else None
+
+    def remember(self, message: Message, reply: Reply) -> None:
+        chat = (message.platform, message.chat)
+        row = (*chat, message.user, time.time(), message.text, reply.text)
+        self._db.execute(
+            "INSERT INTO exchanges VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+            (*row, to_json(reply, fallback=str)),
+        )
+        self._db.execute(
+            "DELETE FROM exchanges WHERE id IN (SELECT id FROM exchanges "
+            "WHERE platform = ? AND chat = ? ORDER BY id DESC LIMIT -1 OFFSET ?)",
+            (*chat, self._limits.exchanges),
+        )
+
+    def erase_history(self, platform: str, chat: str) -> None:
+        self._db.execute("DELETE FROM exchanges WHERE platform = ? AND chat = ?", (platform, chat))
+
+    def erase(self, platform: str, scope: Literal["user", "chat"], owner: str) -> None:
+        """Everything about one user or chat, from the file's bytes too."""
+        who = (platform, owner)
+        self._db.execute(f"DELETE FROM exchanges WHERE platform = ? AND {scope} = ?", who)
+        self._db.execute(
+            "DELETE FROM data WHERE platform = ? AND owner = ? AND scope = ?", (*who, scope)
+        )
+        self._empty_log()
+
+    def expire(self) -> None:
+        self._db.execute("DELETE FROM exchanges WHERE at < ?", (self._oldest(),))
+        self._empty_log()
+
+    def move_group(self, platform: str, old: str, new: str) -> None:
+        """Follow a group to its new id. Repeating the call is harmless."""
+        ids = (new, platform, old)
+        self._db.execute("UPDATE exchanges SET chat = ? WHERE platform = ? AND chat = ?", ids)
+        self._db.execute(
+            "UPDATE OR IGNORE data SET owner = ? "
+            "WHERE platform = ? AND scope IN ('chat', 'server') AND owner = ?",
+            ids,
+        )
+        self.data(platform, "server", new)["formerly"] = old
+
+    def _newest(self, message: Message, columns: str, count: int) -> list[Any]:
+        return self._db.execute(
+            f"SELECT {columns} FROM exchanges WHERE platform = ? AND chat = ? AND at >= ? "
+            "ORDER BY id DESC LIMIT ?",
+            (message.platform, message.chat, self._oldest(), count),
+        ).fetchall()
+
+    def _oldest(self) -> float:
+        return time.time() - self._limits.hours * 3600
+
+    def _empty_log(self) -> None:
+        """Deleted text stays in the write-ahead log until it is truncated."""
+        self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _connect(path: Path | None) -> sqlite3.Connection:
+    if path:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.touch(mode=0o600)
+        path.chmod(0o600)  # SQLite gives its side files the same mode.
+    db = sqlite3.connect(path or ":memory:", isolation_level=None)
+    [version] = db.execute("PRAGMA user_version").fetchone()
+    if version > VERSION:
+        db.close()
+        raise SubtextError(f"{path} was written by a newer Subtext: upgrade subtext-bot")
+    db.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON")
+    if version < VERSION:
+        db.executescript(SCHEMA)
+    return db
