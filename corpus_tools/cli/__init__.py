@@ -5,7 +5,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from corpus_tools.cli import lexicon
+from corpus_tools.cli import lexicon, segmentation, train
 from corpus_tools.errors import InputError
 from subtext_models.errors import ModelError
 
@@ -37,3 +37,7 @@ app = typer.Typer(
 evaluate = typer.Typer(help="Measure a corpus, a segmenter or a model.", no_args_is_help=True)
 app.add_typer(evaluate, name="evaluate")
 app.add_typer(lexicon.app, name="lexicon")
+app.command()(train.train)
+app.command()(train.export)
+app.add_typer(segmentation.app, name="boundaries")
+evaluate.command()(segmentation.segmentation)

@@ -1,0 +1,17 @@
+"""Turns the bytes of a user's text file into text."""
+
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from corpus_tools.errors import InputError
+
+# Left to choose among all code pages, the detector garbles English with a few accents.
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+
+
+def read_text(path: Path) -> str:
+    best = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=1.0).best()
+    if best is None:
+        raise InputError(f"{path} is not text in UTF-8, UTF-16, UTF-32 or Windows-1252")
+    return str(best)

@@ -1,0 +1,1 @@
+"""One trainer for every reply model: data in, a resumable run, a bundle out."""

@@ -1,0 +1,34 @@
+"""Writes a bundle's model card."""
+
+from collections.abc import Sequence
+
+from corpus_tools.text import read_text
+from corpus_tools.training.loop import Progress
+from corpus_tools.training.options import Options
+
+INTRODUCTION = """\
+# A Subtext reply model
+
+Talk to it with `subtext chat --model FOLDER`. It writes short replies in the manner of its
+training data, knows few facts and can be wrong. The licences of that data, of the lexicon and of
+any base model apply to these weights.
+"""
+
+
+def write_card(options: Options, sources: Sequence[str], dialogues: int, progress: Progress) -> str:
+    lexicon = options.lexicon.name if options.lexicon else "Subtext's own, model-labelled"
+    facts = {
+        "Architecture": options.architecture,
+        "Started from": (options.base or "scratch").replace("\\", "/").rstrip("/").split("/")[-1],
+        "Data": f"{dialogues:,} dialogues from {', '.join(sources)}",
+        "Trained on": f"{progress.tokens:,} tokens in {progress.seconds / 60:.0f} minutes",
+        "Validation perplexity": f"{progress.perplexity:.1f}",
+        "Affect lexicon": lexicon,
+        "Affective embedding, lambda": options.affect_embedding,
+        "Affective attention": options.importance,
+        "Weighted loss, delta": options.delta,
+        "Backward model": options.backward,
+    }
+    rows = "".join(f"| {name} | {value} |\n" for name, value in facts.items())
+    introduction = read_text(options.card) if options.card else INTRODUCTION
+    return f"{introduction.rstrip()}\n\n## Training\n\n| | |\n|---|---|\n{rows}"

@@ -1,0 +1,142 @@
+"""The one training loop: a budget, a schedule, checkpoints, and any number of processes."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
+from itertools import islice
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from corpus_tools.errors import InputError
+from corpus_tools.training.data import Data
+from corpus_tools.training.family import Family, Planned
+from corpus_tools.training.options import Options
+from corpus_tools.training.team import Team
+from subtext_models.networks.affect import Predictions, loss_weights
+
+WARM_UP = 0.03  # shares of the budget
+COOL_DOWN = 0.6
+CHECKPOINT_SECONDS = 60
+VALIDATIONS = 5
+
+
+@dataclass
+class Progress:
+    epoch: int = 0
+    batch: int = 0  # within the epoch
+    tokens: int = 0
+    seconds: float = 0.0
+    done: float = 0.0  # share of the budget
+    loss: float = math.nan
+    perplexity: float = math.nan
+
+
+class Trainer:
+    def __init__(self, family: Family, options: Options, data: Data, team: Team) -> None:
+        self.family, self.options, self.data, self.team = family, options, data, team
+        self.network = family.network.to(team.device)
+        self.optimizer = torch.optim.AdamW(
+            self.network.parameters(),
+            options.learning_rate,
+            betas=(0.9, 0.999 if options.steady else 0.98),
+            weight_decay=0.0 if options.steady else 0.01,
+            fused=True,
+        )
+        self.token_affect = torch.from_numpy(family.vocabulary.affect).to(team.device)
+        self.progress = Progress()
+
+    def restore(self, checkpoint: Path) -> None:
+        saved = torch.load(checkpoint, self.team.device, weights_only=True)
+        self.network.load_state_dict(saved["network"])
+        self.optimizer.load_state_dict(saved["optimizer"])
+        self.progress = Progress(**saved["progress"])
+
+    def save(self, checkpoint: Path) -> None:
+        if self.team.leads:
+            saved = {
+                "network": self.network.state_dict(),
+                "optimizer": self.optimizer.state_dict(),
+                "progress": asdict(self.progress),
+            }
+            torch.save(saved, checkpoint.with_suffix(".partial"))
+            checkpoint.with_suffix(".partial").replace(checkpoint)
+
+    def train(self, checkpoint: Path, show: Callable[[Progress], None]) -> Progress:
+        progress, replica = self.progress, self.team.replicate(self.network)
+        if not checkpoint.exists():
+            self.validate()
+            self.save(checkpoint)
+        saved_at, validated = progress.seconds, int(progress.done * VALIDATIONS)
+        started = time.monotonic() - progress.seconds
+        for planned in self._due():
+            tokens = self.learn(replica, planned)
+            progress.tokens += self.team.total(tokens)
+            if validated < int(progress.done * VALIDATIONS):
+                validated += 1
+                self.validate()
+            progress.seconds = self.team.leaders(time.monotonic() - started)
+            if progress.seconds - saved_at >= CHECKPOINT_SECONDS:
+                saved_at = progress.seconds
+                self.save(checkpoint)
+            show(progress)
+        self.validate()
+        self.save(checkpoint)
+        return progress
+
+    def learn(self, network: nn.Module, planned: Planned) -> int:
+        """Take one step and return how many tokens it spent."""
+        batch, progress = planned(self.team.device), self.progress
+        torch.manual_seed(hash((self.options.seed, progress.epoch, progress.batch, self.team.rank)))
+        with self.team.mixed_precision():
+            predictions: Predictions = network.train()(batch.inputs)
+        surprise = predictions.surprise()
+        weights = loss_weights(predictions.affect, self.token_affect, self.options.delta)
+        torch.autograd.backward((weights * surprise).mean())
+        if not nn.utils.clip_grad_norm_(self.network.parameters(), 1.0).isfinite():
+            raise InputError("training diverged; try a lower --learning-rate")
+        self.optimizer.param_groups[0]["lr"] = self.options.learning_rate * self._schedule()
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        loss = surprise.mean().item()
+        progress.loss = loss if math.isnan(progress.loss) else 0.95 * progress.loss + 0.05 * loss
+        return batch.tokens
+
+    @torch.no_grad()
+    def validate(self) -> None:
+        """Unweighted perplexity of the held-out replies."""
+        surprises: list[Tensor] = []
+        for planned in self.family.plan_validation(self.data):
+            with self.team.mixed_precision():
+                surprises.append(self.network.eval()(planned(self.team.device).inputs).surprise())
+        self.progress.perplexity = torch.cat(surprises).mean().exp().item()
+
+    def _schedule(self) -> float:
+        done = self.progress.done
+        rate = min(1.0, 0.05 + done / WARM_UP, 0.02 + (1 - done) / COOL_DOWN)
+        return 1.0 if self.options.steady else rate
+
+    def _due(self) -> Iterator[Planned]:
+        """This process's batches from where the run stands, until the budget is spent."""
+        progress, team = self.progress, self.team
+        while progress.epoch < self.options.epochs:
+            plan = self.family.plan_epoch(self.data, progress.epoch)
+            # Every process must take equally many steps, so the last ones may wrap around.
+            for first in islice(range(0, len(plan), team.size), progress.batch, None):
+                progress.done = self._spent(progress.epoch + first / len(plan))
+                if progress.done >= 1:
+                    return
+                progress.batch += 1
+                yield plan[(first + team.rank) % len(plan)]
+            progress.epoch, progress.batch = progress.epoch + 1, 0
+        progress.done = 1.0
+
+    def _spent(self, epochs: float) -> float:
+        options, progress = self.options, self.progress
+        return max(
+            epochs / options.epochs,
+            progress.seconds / 60 / (options.minutes or math.inf),
+            progress.tokens / (options.tokens or math.inf),
+        )

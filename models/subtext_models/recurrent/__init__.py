@@ -1,0 +1,1 @@
+"""The recurrent models, trained from scratch: their sources and their runtime."""

@@ -1,0 +1,1 @@
+"""The pretrained causal transformer: its prompts, its assembly into ONNX and its runtime."""

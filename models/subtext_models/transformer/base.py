@@ -1,0 +1,140 @@
+"""The pretrained network that an adapter modifies: where it comes from and what it holds."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import ml_dtypes  # noqa: F401  (teaches NumPy the bfloat16 that the weights are stored in)
+import numpy as np
+from safetensors import safe_open
+
+from subtext_models.arrays import Floats
+from subtext_models.bundle import checksum
+from subtext_models.errors import ModelError
+
+FILES = ("config.json", "tokenizer.json", "model.safetensors")
+# Projections that read the same input are fused, in training and in the graph.
+PROJECTIONS = {
+    "qkv": ("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"),
+    "out": ("self_attn.o_proj",),
+    "gate_up": ("mlp.gate_proj", "mlp.up_proj"),
+    "down": ("mlp.down_proj",),
+}
+POSITIONS = 1024
+
+
+@dataclass(frozen=True)
+class Shape:
+    layers: int
+    width: int
+    heads: int
+    kv_heads: int
+    rope_theta: float
+    epsilon: float
+
+    @property
+    def head_width(self) -> int:
+        return self.width // self.heads
+
+    def rotations(self) -> tuple[Floats, Floats]:
+        """Cosines and sines of the rotary embedding, each [positions, head_width / 2]."""
+        speeds = self.rope_theta ** -(np.arange(0, self.head_width, 2) / self.head_width)
+        angles = np.outer(np.arange(POSITIONS), speeds)
+        return np.cos(angles).astype(np.float32), np.sin(angles).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Enough to get exactly the same base again."""
+
+    name: str  # a Hugging Face repository or a folder
+    revision: str | None
+    checksums: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Base:
+    folder: Path
+    origin: Origin
+    shape: Shape
+
+    @classmethod
+    def find(cls, name: str, revision: str | None = None) -> Self:
+        """Open a folder, or download a Hugging Face repository."""
+        if Path(name).is_dir():
+            folder = Path(name).resolve()
+            name = str(folder)
+        else:
+            folder = _download(name, revision)
+            revision = folder.name
+        if missing := [file for file in FILES if not (folder / file).is_file()]:
+            raise ModelError(f"the base model {name} has no {missing[0]}")
+        checksums = {file: checksum(folder / file) for file in FILES}
+        return cls(folder, Origin(name, revision, checksums), _read_shape(folder / "config.json"))
+
+    @classmethod
+    def fetch(cls, origin: Origin) -> Self:
+        """Get the very files that an adapter was trained on."""
+        base = cls.find(origin.name, origin.revision)
+        for file, expected in origin.checksums.items():
+            if base.origin.checksums[file] != expected:
+                raise ModelError(
+                    f"{(base.folder / file).resolve()} is not the file that this model was "
+                    "trained on (wrong checksum); delete it and try again"
+                )
+        return base
+
+    def tensor(self, name: str) -> Floats:
+        with safe_open(self.folder / "model.safetensors", "numpy") as file:
+            return np.asarray(file.get_tensor(f"model.{name}.weight"), np.float32)
+
+    def projection(self, layer: int, name: str) -> Floats:
+        """A fused weight, [outputs, inputs]."""
+        return np.concatenate([self.tensor(f"layers.{layer}.{part}") for part in PROJECTIONS[name]])
+
+    def gains(self, layer: int) -> tuple[Floats, Floats]:
+        """The gains of the norms before attention and before the feed-forward block."""
+        return (
+            self.tensor(f"layers.{layer}.input_layernorm"),
+            self.tensor(f"layers.{layer}.post_attention_layernorm"),
+        )
+
+
+def _download(repository: str, revision: str | None) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    try:
+        paths = [hf_hub_download(repository, file, revision=revision) for file in FILES]
+    except Exception as error:  # The hub client raises its own, its HTTP library's and OS errors.
+        cause = error.__cause__ or error
+        reason = str(cause).strip().partition("\n")[0] or type(cause).__name__
+        raise ModelError(
+            f"could not download {repository} from Hugging Face: {reason}. "
+            "Check the name and the connection, then try again"
+        ) from error
+    return Path(paths[0]).parent
+
+
+def _read_shape(path: Path) -> Shape:
+    config = json.loads(path.read_bytes())
+    rope = config.get("rope_parameters") or config
+    if (
+        config.get("model_type") != "llama"
+        or not config.get("tie_word_embeddings")
+        or config.get("attention_bias")
+        or config.get("rope_scaling")
+        or rope.get("rope_type", "default") != "default"
+    ):
+        raise ModelError(
+            f"{path} does not describe a network like SmolLM2 "
+            "(Llama, tied embeddings, no biases, plain rotary positions)"
+        )
+    return Shape(
+        layers=config["num_hidden_layers"],
+        width=config["hidden_size"],
+        heads=config["num_attention_heads"],
+        kv_heads=config["num_key_value_heads"],
+        rope_theta=rope["rope_theta"],
+        epsilon=config["rms_norm_eps"],
+    )

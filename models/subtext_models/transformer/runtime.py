@@ -1,0 +1,131 @@
+"""Serves a transformer bundle through the common model interface.
+
+Distributions cover a shortlist of frequent tokens plus every token of the texts at hand, which
+saves most of the output layer and still lets a reply use the user's rare words.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from safetensors.numpy import load_file
+
+from subtext_models.arrays import Flags, Floats, Ids
+from subtext_models.bundle import Bundle
+from subtext_models.hardware import Hardware
+from subtext_models.interface import Step, TurnScore
+from subtext_models.transformer.cache import TreeCache
+from subtext_models.transformer.prompt import BIAS_CEILING, Job, Prompter
+from subtext_models.transformer.settings import TransformerSettings
+from subtext_models.transformer.trie import pack
+from subtext_models.vocabulary import Encoded, Vocabulary
+
+CONTEXT_TOKENS = 112
+LONGEST_SCORED_REPLY = 512
+NOTHING = Encoded(np.zeros(0, np.int64), np.zeros((0, 3), np.float32))
+
+
+@dataclass(frozen=True)
+class _Beam:
+    cache: TreeCache
+    lineage: Flags  # [hypotheses, branch slots]
+
+
+class TransformerModel:
+    has_backward = True
+
+    def __init__(self, bundle: Bundle, hardware: Hardware) -> None:
+        self.settings = TransformerSettings.model_validate(bundle.settings)
+        self.vocabulary = Vocabulary.load(bundle.folder)
+        self.prompter = Prompter(self.vocabulary, self.settings.importance)
+        self.end = self.prompter.end
+        tables = load_file(bundle.folder / "tables.safetensors")
+        self._modifier, self._shortlist = tables["modifier"], tables["shortlist"]
+        self._unlisted = np.ones(len(self.vocabulary), bool)
+        self._unlisted[self._shortlist] = False
+        session = hardware.open(bundle.folder, "tree")
+        self._forward = TreeCache(session, self.settings.shape)
+        self._backward = TreeCache(session, self.settings.shape)
+
+    def start(self, turns: Sequence[str], *, blind: bool = False) -> Step:
+        context = self.context(turns)
+        columns = self._columns([turn.ids for turn in context])
+        cache, log_probs = self._plant([] if blind else context, columns)
+        return Step(log_probs, columns, _Beam(cache, np.zeros((1, 0), bool)))
+
+    def step(self, previous: Step, parents: Ids, tokens: Ids) -> Step:
+        cache = previous.state.cache
+        inherited = cache.prune(previous.state.lineage[parents])
+        lineage = np.hstack([inherited, np.eye(len(tokens), dtype=bool)])
+        extra = previous.tokens[len(self._shortlist) :]
+        log_probs = cache.grow(tokens, lineage, np.arange(len(tokens)), extra)
+        return Step(log_probs, previous.tokens, _Beam(cache, lineage))
+
+    def score(
+        self, turns: Sequence[str], replies: Sequence[str], *, exact: bool = False
+    ) -> list[TurnScore]:
+        context = self.context(turns)
+        targets = [self.prompter.encode(reply, LONGEST_SCORED_REPLY).ids for reply in replies]
+        at_hand = [*(turn.ids for turn in context), *targets]
+        columns = self._columns([np.arange(len(self.vocabulary))] if exact else at_hand)
+        sequences = [[*target.tolist(), self.end] for target in targets]
+        return self._score(context, sequences, [len(tokens) for tokens in sequences], columns)
+
+    def score_backward(self, message: str, replies: Sequence[str]) -> list[TurnScore]:
+        source = self.prompter.encode(message)
+        passages = [
+            self.prompter.passage("backward", [self.prompter.encode(reply), source])
+            for reply in replies
+        ]
+        # The first label is already in the trunk.
+        sequences = [passage.ids[(passage.turn == 0).argmax() :].tolist() for passage in passages]
+        counts = [len(source) + 1] * len(replies)
+        return self._score([], sequences, counts, self._columns([source.ids]))
+
+    def context(self, turns: Sequence[str]) -> list[Encoded]:
+        """The newest whole exchanges that fit, ending with the user's message."""
+        context = [self.prompter.encode(turn) for turn in turns[-self.settings.context_turns :]]
+        while len(context) > 1 and (
+            len(context) % 2 == 0 or sum(map(len, context)) > CONTEXT_TOKENS
+        ):
+            del context[0]
+        return context
+
+    def _columns(self, texts: Sequence[Ids]) -> Ids:
+        # Token 0 is always among the extras, so that the graph never gathers an empty list.
+        tokens = np.unique(np.concatenate([[0], *texts]))
+        return np.concatenate([self._shortlist, tokens[self._unlisted[tokens]]])
+
+    def _plant(self, context: list[Encoded], columns: Ids) -> tuple[TreeCache, Floats]:
+        """Lay the context out up to the reply's label; without context, for the backward job."""
+        job: Job = "voice" if context else "backward"
+        prefix, passage = self.prompter.prefix(job), self.prompter.passage(job, [*context, NOTHING])
+        modifier = self._modifier[np.roll(passage.ids, 1)]
+        emphasis = np.square(passage.salience * (1 + modifier)).sum(1)
+        bias = passage.listening() * BIAS_CEILING * np.tanh(emphasis / BIAS_CEILING)
+        padded = np.pad(bias[:-1, :-1], (len(prefix), 0)).astype(np.float32)
+        cache = self._forward if context else self._backward
+        tokens = np.concatenate([prefix, passage.ids[:-1]])
+        return cache, cache.plant(tokens, padded, columns[len(self._shortlist) :])
+
+    def _score(
+        self, context: list[Encoded], sequences: list[list[int]], counts: list[int], columns: Ids
+    ) -> list[TurnScore]:
+        """Score the last `counts[i]` tokens of each sequence as a branch of the context."""
+        cache, first = self._plant(context, columns)
+        column_of = np.zeros(len(self.vocabulary), np.int64)
+        column_of[columns] = np.arange(len(columns))
+        scores = {}
+        for trie in pack([sequence[:-1] for sequence in sequences]):
+            # A token is predicted by its parent node; -1 is the end of the trunk.
+            sources = {i: np.array([-1, *path][-counts[i] :]) for i, path in trie.paths.items()}
+            nodes = np.unique(np.concatenate([[-1], *sources.values()]))
+            extra = columns[len(self._shortlist) :]
+            grown = cache.grow(np.array(trie.tokens), trie.lineage(), nodes[1:], extra)
+            log_probs = np.concatenate([first, grown])
+            best = log_probs.argmax(1)
+            for i, parents in sources.items():
+                rows, ids = np.searchsorted(nodes, parents), np.array(sequences[i][-counts[i] :])
+                wanted = column_of[ids]
+                scores[i] = TurnScore(ids, log_probs[rows, wanted], best[rows] == wanted)
+        return [scores[i] for i in range(len(sequences))]

@@ -1,0 +1,15 @@
+"""What a transformer bundle records about its network."""
+
+from pydantic import BaseModel
+
+from subtext_models.transformer.base import Origin, Shape
+from subtext_models.vocabulary import Importance
+
+
+class TransformerSettings(BaseModel, frozen=True):
+    origin: Origin
+    shape: Shape
+    rank: int
+    affect_embedding: float  # lambda_e; zero switches it off
+    importance: Importance
+    context_turns: int
