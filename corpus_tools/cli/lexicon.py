@@ -14,7 +14,7 @@ LexiconFile = Annotated[
     Path | None,
     typer.Option(
         metavar="FILE",
-        help="Warriner's CSV, NRC-VAD's TSV or the output of `show`, in place of the shipped lexicon.",
+        help="Warriner's CSV, NRC-VAD's TSV or the output of `show`, to use instead.",
     ),
 ]
 

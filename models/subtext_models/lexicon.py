@@ -24,8 +24,12 @@ DEFAULT_PATH = Path(__file__).parent / "data" / "lexicon" / "lexicon.tsv"
 _JOINER = "\u200d"
 _EMOJI_STYLES = "\ufe0f\U0001f3fb\U0001f3fc\U0001f3fd\U0001f3fe\U0001f3ff"
 _EMOJI = f"[\u2600-\u27bf\u2b50\u2b55\U0001f300-\U0001faff][{_EMOJI_STYLES}]*"
-_EMOTICON = r"(?:[:;=]['’]?-?[()DPpOo3/|*]|</?3|\^_?\^|-_-)(?![\w/])"
-WORD = re.compile(rf"[^\W_]+(?:['’][^\W_]+)*|{_EMOJI}(?:{_JOINER}{_EMOJI})*|(?<!\d){_EMOTICON}")
+_EMOTICON = r"(?<!\d)(?:>?[:;=]['’]?-?(?:\(\(|\)\)|[][()DdPpOoSs3/\\|*])|</?3|\^_?\^|-_-)(?![\w/])"
+# Inside other text these are ordinary letters and punctuation.
+_LONE_EMOTICON = r"(?<!\S)(?:[()D]:|[Tt]_[Tt]|[Oo]_[Oo]|;_;|>_<|\\o/)(?!\S)"
+WORD = re.compile(
+    rf"{_LONE_EMOTICON}|[^\W_]+(?:['’][^\W_]+)*|{_EMOJI}(?:{_JOINER}{_EMOJI})*|{_EMOTICON}"
+)
 
 _SPELLING = str.maketrans("’", "'", _EMOJI_STYLES)
 
