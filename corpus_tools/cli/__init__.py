@@ -5,7 +5,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from corpus_tools.cli import lexicon, segmentation, train
+from corpus_tools.cli import build, lexicon, replies, segmentation, train
 from corpus_tools.errors import InputError
 from subtext_models.errors import ModelError
 
@@ -35,9 +35,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 evaluate = typer.Typer(help="Measure a corpus, a segmenter or a model.", no_args_is_help=True)
+for stage in (build.build, build.extract, build.embed, build.segment):
+    app.command()(stage)
 app.add_typer(evaluate, name="evaluate")
 app.add_typer(lexicon.app, name="lexicon")
 app.command()(train.train)
 app.command()(train.export)
 app.add_typer(segmentation.app, name="boundaries")
 evaluate.command()(segmentation.segmentation)
+app.command()(replies.tune)
+for measure in (replies.replies, replies.pairs, replies.tally):
+    evaluate.command()(measure)

@@ -20,7 +20,7 @@ from subtext_models.networks.affect import Predictions, loss_weights
 WARM_UP = 0.03  # shares of the budget
 COOL_DOWN = 0.6
 CHECKPOINT_SECONDS = 60
-VALIDATIONS = 5
+VALIDATION_SECONDS = 240
 
 
 @dataclass
@@ -69,13 +69,14 @@ class Trainer:
         if not checkpoint.exists():
             self.validate()
             self.save(checkpoint)
-        saved_at, validated = progress.seconds, int(progress.done * VALIDATIONS)
+        saved_at = validated_at = progress.seconds
         started = time.monotonic() - progress.seconds
         for planned in self._due():
             tokens = self.learn(replica, planned)
             progress.tokens += self.team.total(tokens)
-            if validated < int(progress.done * VALIDATIONS):
-                validated += 1
+            # Early checks come sooner, so that a short run shows some too.
+            if progress.seconds - validated_at >= min(VALIDATION_SECONDS, 45 + validated_at):
+                validated_at = progress.seconds
                 self.validate()
             progress.seconds = self.team.leaders(time.monotonic() - started)
             if progress.seconds - saved_at >= CHECKPOINT_SECONDS:

@@ -12,7 +12,7 @@ from subtext_models.networks.transformer import Rows
 from subtext_models.transformer.prompt import Job, Passage, Prompter
 
 # Attention costs the square of this. It holds two turns of the longest kind, and a prefix.
-ROW_TOKENS = 160
+ROW_TOKENS = 144
 
 
 @dataclass(frozen=True)

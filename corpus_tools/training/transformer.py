@@ -37,7 +37,7 @@ from subtext_models.vocabulary import Encoded, Vocabulary
 
 START = "start.safetensors"
 SHORTLIST_TOKENS = 10240
-VALIDATION_ROWS = 24
+VALIDATION_ROWS = 16
 # A token budget or a clock ends a long run early, so it need not tokenise a whole corpus first.
 MOST_DIALOGUES_PER_EPOCH = 50_000
 

@@ -7,17 +7,16 @@ import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from filelock import FileLock
 from platformdirs import user_cache_path
 
 from subtext_models.bundle import MANIFEST, Bundle, checksum, open_bundle
 from subtext_models.errors import ModelError
-
-if TYPE_CHECKING:
-    from subtext_models.hardware import Hardware
-    from subtext_models.interface import ReplyModel
+from subtext_models.hardware import Hardware
+from subtext_models.interface import ReplyModel
+from subtext_models.recurrent.runtime import RecurrentModel
+from subtext_models.transformer.runtime import TransformerModel
 
 SHIPPED = {name: Path(__file__).parent / "data" / name for name in ("default", "classic")}
 # Raise this when assembly changes, so that cached bundles are made again.
@@ -36,15 +35,19 @@ def cache_folder(adapter: Bundle) -> Path:
     return root / f"model-{checksum(adapter.folder / MANIFEST)[:16]}-{ASSEMBLY_VERSION}"
 
 
+def find_ready(name: str) -> Bundle | None:
+    """The bundle that serves a model, or None if it has yet to be assembled."""
+    bundle = locate(name)
+    return _open_if_whole(cache_folder(bundle)) if bundle.family == "adapter" else bundle
+
+
 def prepare(name: str, notice: Notice = lambda line: None) -> Bundle:
     """A bundle that is ready to serve. Only the first use of an adapter needs the network."""
-    bundle = locate(name)
-    if bundle.family != "adapter":
-        return bundle
-    folder = cache_folder(bundle)
     # A whole cache is read without the lock, so it may be read-only.
-    if cached := _open_if_whole(folder):
-        return cached
+    if ready := find_ready(name):
+        return ready
+    bundle = locate(name)
+    folder = cache_folder(bundle)
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_suffix(".lock")):
@@ -55,19 +58,16 @@ def prepare(name: str, notice: Notice = lambda line: None) -> Bundle:
         ) from error
 
 
-def load(
-    name: str, hardware: "Hardware | None" = None, notice: Notice = lambda line: None
-) -> "ReplyModel":
-    from subtext_models.hardware import Hardware
-    from subtext_models.recurrent.runtime import RecurrentModel
-    from subtext_models.transformer.runtime import TransformerModel
-
-    bundle = prepare(name, notice)
+def open_model(bundle: Bundle, hardware: Hardware) -> ReplyModel:
     if bundle.family == "recurrent":
-        return RecurrentModel(bundle, hardware or Hardware())
+        return RecurrentModel(bundle, hardware)
     if bundle.family == "transformer":
-        return TransformerModel(bundle, hardware or Hardware())
+        return TransformerModel(bundle, hardware)
     raise ModelError(f"{bundle.folder} holds a `{bundle.family}` model; upgrade Subtext")
+
+
+def load(name: str, hardware: Hardware | None = None) -> ReplyModel:
+    return open_model(prepare(name), hardware or Hardware())
 
 
 def _open_if_whole(folder: Path) -> Bundle | None:

@@ -12,6 +12,7 @@ from torch.nn import functional
 
 from subtext_models.arrays import Floats, Ids
 from subtext_models.networks.affect import Predictions, attention_bias
+from subtext_models.networks.integer import IntegerLowRank, IntegerMatrix
 from subtext_models.transformer.base import Base
 from subtext_models.transformer.prompt import BIAS_CEILING
 from subtext_models.transformer.settings import TransformerSettings
@@ -55,11 +56,22 @@ class LowRankLinear(Metered):
         self.register_buffer("weight", torch.from_numpy(weight), persistent=False)
         self.down = nn.Parameter(torch.randn(rank, inputs) / inputs**0.5)
         self.up = nn.Parameter(torch.zeros(outputs, rank))
+        self.integer: IntegerMatrix | None = None
 
     def forward(self, x: Tensor) -> Tensor:
         self.meter(x)
+        if self.training and self.integer is None and _gains_from_integers(x):
+            self.integer = IntegerMatrix(self.weight.numpy(), self.spread.numpy())
+        if self.integer is not None:
+            product: Tensor = IntegerLowRank.apply(x, self.down, self.up, self.integer)
+            return product
         frozen = x @ self.weight.T
         return frozen.addmm_(x @ self.down.T, self.up.T.to(frozen.dtype))
+
+
+def _gains_from_integers(x: Tensor) -> bool:
+    on_x86 = x.is_cpu and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    return on_x86 and not torch.is_autocast_enabled("cpu")
 
 
 class Norm(nn.Module):
@@ -71,7 +83,9 @@ class Norm(nn.Module):
         self.epsilon = epsilon
 
     def forward(self, x: Tensor) -> Tensor:
-        return functional.rms_norm(x, self.gain.shape, self.gain, self.epsilon)
+        mean_square = torch.linalg.vector_norm(x, dim=1, keepdim=True).square() / len(self.gain)
+        normed: Tensor = x * (mean_square + self.epsilon).rsqrt() * self.gain
+        return normed
 
 
 class Layer(nn.Module):

@@ -14,12 +14,11 @@ from subtext_models.arrays import Floats
 from subtext_models.bundle import CARD, Bundle, writing_bundle
 from subtext_models.transformer.base import PROJECTIONS, Base, Shape
 from subtext_models.transformer.graph import Weights, write_graph
+from subtext_models.transformer.quantisation import balance, quantise
 from subtext_models.transformer.settings import TransformerSettings
 
 ADAPTER = "adapter.safetensors"
 CARRIED = (ADAPTER, CARD, "lexicon.tsv", "tokens.safetensors")
-# Without VNNI, x86 adds two products of a byte and a weight in 16 bits, and saturates.
-PAIR_LIMIT = 160
 
 
 def assemble(adapter: Bundle, folder: Path) -> None:
@@ -42,10 +41,10 @@ def assemble(adapter: Bundle, folder: Path) -> None:
                 _add_layer(weights, base, learnt, layer)
             # The rows share a large common part, which no softmax notices and int8 cannot afford.
             output = embedding - embedding[shortlist].mean(0)
-            balance = _balance(learnt["head.spread"], output[shortlist])
-            weights.add("head.gain", base.tensor("norm") / balance)
-            _add_matrix(weights, "head", output[shortlist] * balance)
-            _add_table(weights, "output", output * balance)
+            factors = balance(learnt["head.spread"], output[shortlist])
+            weights.add("head.gain", base.tensor("norm") / factors)
+            _add_matrix(weights, "head", output[shortlist] * factors)
+            _add_table(weights, "output", output * factors)
             for name, table in zip(("cosines", "sines"), base.shape.rotations(), strict=True):
                 weights.add(name, table)
         write_graph(scratch / "tree.onnx", base.shape, weights, integer=True)
@@ -55,42 +54,35 @@ def assemble(adapter: Bundle, folder: Path) -> None:
 
 
 def _add_layer(weights: Weights, base: Base, learnt: dict[str, Floats], layer: int) -> None:
-    merged, balance = {}, {}
+    merged, factors = {}, {}
     for name in PROJECTIONS:
         key = f"layers.{layer}.{name}"
         merged[name] = base.projection(layer, name) + learnt[f"{key}.up"] @ learnt[f"{key}.down"]
-        balance[name] = _balance(learnt[f"{key}.spread"], merged[name])
-    # Each input is divided by its balance where it is made: in a norm's gain, in the value
+        factors[name] = balance(learnt[f"{key}.spread"], merged[name])
+    # Each input is divided by its factors where it is made: in a norm's gain, in the value
     # projection or in the up projection. The weights that read it are multiplied by the same.
-    value_balance, balance["out"] = _share_among_heads(balance["out"], base.shape)
-    merged["qkv"][-len(value_balance) :] /= value_balance[:, None]
-    merged["gate_up"][-len(balance["down"]) :] /= balance["down"][:, None]
+    value_factors, factors["out"] = _share_among_heads(factors["out"], base.shape)
+    merged["qkv"][-len(value_factors) :] /= value_factors[:, None]
+    merged["gate_up"][-len(factors["down"]) :] /= factors["down"][:, None]
     for name, gain in zip(("qkv", "gate_up"), base.gains(layer), strict=True):
-        weights.add(f"{layer}.{name}.gain", gain / balance[name])
-    matrices = {name: merged[name] * balance[name] for name in PROJECTIONS}
+        weights.add(f"{layer}.{name}.gain", gain / factors[name])
+    matrices = {name: merged[name] * factors[name] for name in PROJECTIONS}
     matrices["gate"], matrices["up"] = np.split(matrices.pop("gate_up"), 2)
     for name, matrix in matrices.items():
         _add_matrix(weights, f"{layer}.{name}", matrix)
 
 
-def _balance(spread: Floats, matrix: Floats) -> Floats:
-    """Per-channel factors that share outliers between activations and weights (SmoothQuant)."""
-    weight_spread = np.sqrt(np.square(matrix).mean(0))
-    return np.asarray(np.sqrt((spread + 1e-5) / (weight_spread + 1e-5)), np.float32)
-
-
-def _share_among_heads(balance: Floats, shape: Shape) -> tuple[Floats, Floats]:
+def _share_among_heads(factors: Floats, shape: Shape) -> tuple[Floats, Floats]:
     """Query heads that read the same value head must divide it by the same factors."""
-    grouped = balance.reshape(shape.kv_heads, -1, shape.head_width)
+    grouped = factors.reshape(shape.kv_heads, -1, shape.head_width)
     shared = grouped.mean(1, keepdims=True)
     return shared.ravel(), np.broadcast_to(shared, grouped.shape).ravel()
 
 
 def _add_matrix(weights: Weights, name: str, matrix: Floats) -> None:
     """Store [outputs, inputs] as int8 [inputs, outputs], with a scale for each output."""
-    pairs = np.abs(matrix[:, 0::2] + matrix[:, 1::2]).max(1)
-    scale = np.maximum(np.abs(matrix).max(1) / 127, pairs / PAIR_LIMIT) + 1e-12
-    weights.add(name, np.rint(matrix / scale[:, None]).astype(np.int8).T)
+    levels, scale = quantise(matrix)
+    weights.add(name, levels.T)
     weights.add(f"{name}.scale", scale)
 
 

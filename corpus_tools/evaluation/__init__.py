@@ -1,0 +1,1 @@
+"""Measures reply models through their bundles, exactly as they are served."""

@@ -1,0 +1,68 @@
+"""Has models answer the same cases, and keeps their replies side by side."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from jinja2 import Environment, PackageLoader
+from rich.console import Console
+from rich.progress import track
+
+from corpus_tools.errors import InputError
+from corpus_tools.evaluation.cases import Case
+from corpus_tools.text import read_text
+from subtext_plugins.respond.responder import Candidate, Responder
+from subtext_plugins.respond.settings import Decoding
+
+T = TypeVar("T")
+Measures = dict[str, float]
+
+
+def tracked(items: Sequence[T], description: str) -> Iterable[T]:
+    return track(items, description, console=Console(stderr=True), transient=True)
+
+
+def chosen(candidates: Sequence[Candidate]) -> str:
+    """The reply that would be sent; empty for silence."""
+    return next((candidate.text for candidate in candidates if not candidate.rejected), "")
+
+
+def answer(responder: Responder, cases: Sequence[Case], decoding: Decoding) -> list[str]:
+    responder.check(decoding)
+    return [chosen(responder.respond(case.turns, decoding)) for case in tracked(cases, "Replying")]
+
+
+def write_side_by_side(
+    out: Path,
+    cases: Sequence[Case],
+    replies: Mapping[str, Sequence[str]],
+    measures: Mapping[str, Measures],
+) -> None:
+    """`replies.jsonl` for programs and `replies.html` for people."""
+    rows = [
+        {
+            "turns": case.turns,
+            "reference": case.reference,
+            "replies": {name: texts[index] for name, texts in replies.items()},
+        }
+        for index, case in enumerate(cases)
+    ]
+    out.mkdir(parents=True, exist_ok=True)
+    write_lines(out / "replies.jsonl", rows)
+    pages = Environment(loader=PackageLoader("corpus_tools.evaluation"), autoescape=True)
+    page = pages.get_template("replies.html").render(rows=rows, models=replies, measures=measures)
+    (out / "replies.html").write_text(page, encoding="utf-8")
+
+
+def write_lines(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
+    text = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+    path.write_text(text, encoding="utf-8")
+
+
+def read_lines(path: Path, *fields: str) -> list[dict[str, Any]]:
+    try:
+        rows = [json.loads(line) for line in read_text(path).split("\n") if line.strip()]
+        return [{field: row[field] for field in fields} for row in rows]
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path} is not JSONL with the fields {', '.join(fields)}") from error

@@ -1,0 +1,121 @@
+"""The plugin that answers from a model. This module is cheap to import; `start` loads the rest."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from subtext_bot import (
+    Context,
+    Finding,
+    Message,
+    Plugin,
+    Reply,
+    Startup,
+    SubtextError,
+    Turn,
+    command,
+)
+from subtext_models.errors import ModelError
+from subtext_plugins.respond.settings import MOODS, RespondSettings, checked_mood
+
+if TYPE_CHECKING:
+    from subtext_models.interface import ReplyModel
+    from subtext_plugins.respond.approved import ApprovedReplies
+    from subtext_plugins.respond.responder import Responder
+
+NARROWEST_BEAM = 8
+REMEMBERED_TURNS = 16
+
+
+class Respond(Plugin):
+    settings: RespondSettings
+    _responder: "Responder"
+    _approved: "ApprovedReplies | None" = None
+
+    async def start(self, startup: Startup) -> None:
+        try:
+            await asyncio.to_thread(self._load, startup)
+        except ModelError as error:
+            raise SubtextError(str(error)) from error
+
+    async def reply(self, message: Message, context: Context) -> Reply | None:
+        if not message.text.strip():
+            return None
+        turns = _alternating([*context.history[-REMEMBERED_TURNS:], Turn("user", message.text)])
+        mood = context.chat_settings.get("mood", self.settings.mood)
+
+        def answer(waiting: int) -> Reply | None:
+            if self._approved:
+                return self._approved.answer(turns[-1], self.settings.approved_threshold)
+            return self._generate(turns, mood, waiting, context.deadline)
+
+        return await context.offload(answer)
+
+    @command("Show or set the bot's mood in this chat", argument="name", moderator=True)
+    async def mood(self, argument: str, context: Context) -> Reply:
+        if not argument:
+            now = context.chat_settings.get("mood", self.settings.mood)
+            return Reply(
+                f"My mood here is {now}. Moods: {', '.join(MOODS)}, or V,A,D.", exempt=True
+            )
+        try:
+            context.chat_settings["mood"] = mood = checked_mood(argument)
+        except ValueError as error:
+            return Reply(f"That is no mood: {error}.", exempt=True)
+        return Reply(f"My mood here is now {mood}.", exempt=True)
+
+    def download(self, notice: Callable[[str], None]) -> None:
+        from subtext_models import catalog
+
+        try:
+            bundle = catalog.prepare(self.settings.model or "default", notice)
+        except ModelError as error:
+            raise SubtextError(str(error)) from error
+        notice(f"The model is ready in {bundle.folder}")
+
+    def diagnose(self) -> Sequence[Finding]:
+        from subtext_plugins.respond.diagnosis import diagnose
+
+        return diagnose(self.settings)
+
+    def _load(self, startup: Startup) -> None:
+        from subtext_plugins.respond.responder import Responder
+
+        self._responder = Responder(self._load_model(startup))
+        self._responder.check(self.settings)
+        if self.settings.approved:
+            from subtext_plugins.respond.approved import ApprovedReplies
+
+            self._approved = ApprovedReplies(self._responder.model, self.settings.approved)
+
+    def _load_model(self, startup: Startup) -> "ReplyModel":
+        from subtext_models import catalog
+        from subtext_models.hardware import Hardware
+
+        name = self.settings.model or "default"
+        try:
+            bundle = catalog.prepare(name, startup.notice)
+        except ModelError as error:
+            if startup.serving or self.settings.model:
+                raise
+            startup.notice(f"The default model is not available: {error}.")
+            startup.notice("Going on with the small offline model, `classic`.")
+            bundle = catalog.prepare("classic")
+        return catalog.open_model(bundle, Hardware(self.settings.device, self.settings.threads))
+
+    def _generate(self, turns: list[str], mood: str, waiting: int, deadline: float) -> Reply | None:
+        # With others waiting, a slightly worse reply now beats the best one later.
+        width = self.settings.beam_width
+        narrowed = max(min(width, NARROWEST_BEAM), width // (1 + waiting))
+        decoding = self.settings.model_copy(update={"mood": mood, "beam_width": narrowed})
+        candidates = self._responder.respond(turns, decoding, deadline)
+        texts = [candidate.text for candidate in candidates if not candidate.rejected]
+        details = {"mood": mood, "candidates": [candidate.details() for candidate in candidates]}
+        return Reply(texts[0], texts[1:], details) if texts else None
+
+
+def _alternating(turns: Sequence[Turn]) -> list[str]:
+    """Histories from Rasa and HTTP may have one side speak twice in a row."""
+    runs = groupby(turns, key=lambda turn: turn.speaker)
+    return ["\n".join(turn.text for turn in run) for _, run in runs]

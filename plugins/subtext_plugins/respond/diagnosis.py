@@ -1,0 +1,19 @@
+"""What `subtext doctor` learns about the model. Nothing here downloads."""
+
+from subtext_bot import Finding
+from subtext_models import catalog
+from subtext_models.errors import ModelError
+from subtext_models.hardware import Hardware
+from subtext_plugins.respond.settings import RespondSettings
+
+
+def diagnose(settings: RespondSettings) -> list[Finding]:
+    name = settings.model or "default"
+    try:
+        bundle = catalog.find_ready(name)
+        if bundle is None:
+            return [Finding(f"The model `{name}` will be downloaded at the first start.")]
+        catalog.open_model(bundle, Hardware(settings.device, settings.threads))
+    except ModelError as error:
+        return [Finding(f"The model `{name}` does not load.", str(error))]
+    return [Finding(f"The model `{name}` is whole and loads.")]

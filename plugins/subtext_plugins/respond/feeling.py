@@ -1,0 +1,61 @@
+"""Reads how a text feels, from the lexicon and a little grammar."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from subtext_models.lexicon import WORD, Lexicon, headword
+
+NEGATOR = re.compile(
+    r"not|no|never|without|hardly|barely|cannot|nobody|nothing|\w+n't"
+    r"|(do|does|did|is|was|were|are|ca|wo|could|would|should|have|has|ai)nt"
+)
+# These look negated and are not: "can't wait", "couldn't be happier", "never been better".
+EMPHATIC = re.compile(
+    r"\b(can'?t|cannot|couldn'?t|never) (wait|believe|stop|be(en)? (?=more|\w+er\b))", re.IGNORECASE
+)
+CLAUSE = re.compile(r"[.,;!?]+(?:\s|$)|\band\b|(\bbut\b)", re.IGNORECASE)
+NEGATION_REACH = 4
+# "Not happy" is clearly bad; "not bad" is only mildly good.
+NEGATED_GOOD, NEGATED_BAD = -0.9, -0.5
+BEFORE_BUT = 0.3
+# Most everyday words are rated a little pleasant, which says nothing about a speaker.
+BLAND = 1.0
+
+
+class Feeling(NamedTuple):
+    """Offsets from neutral, led by the most charged words. Valence runs from -2 to 2."""
+
+    valence: float
+    arousal: float
+    dominance: float
+
+    @property
+    def angry(self) -> bool:
+        """Anger is as unpleasant and agitated as fear or grief, but less helpless."""
+        return self.valence < -0.8 and self.arousal > 2 and self.dominance > -1.1
+
+
+def read_feeling(lexicon: Lexicon, text: str) -> Feeling:
+    offsets, weights = [(0.0, 0.0, 0.0)], [0.3]
+    for clause in filter(None, CLAUSE.split(EMPHATIC.sub("", text.replace("’", "'")))):
+        if clause.lower() == "but":
+            weights[1:] = [weight * BEFORE_BUT for weight in weights[1:]]
+        negated = 0
+        for word in map(headword, WORD.findall(clause)):
+            valence, arousal, dominance = lexicon.offset(word)
+            if NEGATOR.fullmatch(word):
+                negated = NEGATION_REACH + 1
+            elif charge := max(0.0, valence - BLAND, -valence):
+                flip = (NEGATED_GOOD if valence > 0 else NEGATED_BAD) if negated else 1
+                offsets.append((flip * valence, arousal, flip * dominance))
+                weights.append(charge**2 * (3 if negated else 1))
+            negated = max(0, negated - 1)
+    return Feeling(*np.average(offsets, axis=0, weights=weights).tolist())
+
+
+def intensity(lexicon: Lexicon, text: str) -> float:
+    """Zhong et al.'s affect strength: the mean norm of the words' offsets."""
+    offsets = lexicon.offsets(text)
+    return float(np.linalg.norm(offsets, axis=1).mean()) if len(offsets) else 0.0

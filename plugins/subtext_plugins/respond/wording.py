@@ -1,0 +1,62 @@
+"""Rules on the text of a reply: which tokens it may use, and when two replies are the same."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from subtext_models.arrays import Flags
+from subtext_models.lexicon import WORD
+from subtext_models.vocabulary import Vocabulary
+
+# Placeholders, markup, speaker labels, broken bytes and line breaks have no place in a reply.
+UNSPEAKABLE = re.compile(r"[<>\[\]{}*_#@|\\~^`:\ufffd\x00-\x1f]|^$|  |\bNUM\b")
+CLOSER = re.compile(r"[.!?…][\"')]*$")
+# An abbreviation's full stop ends no sentence, and trailing dots leave one hanging.
+UNFINISHED = re.compile(r"(\b(Mr|Mrs|Ms|Dr|St)\.|\.\.|…)$|\bNUM\b", re.IGNORECASE)
+NEAR_COPY = 0.7
+PARROT = 0.6
+
+
+def speakable_tokens(vocabulary: Vocabulary, end: int) -> Flags:
+    speakable = np.array([not UNSPEAKABLE.search(piece) for piece in vocabulary.pieces])
+    speakable[end] = True
+    return speakable
+
+
+def closing_tokens(vocabulary: Vocabulary) -> Flags:
+    return np.array([bool(CLOSER.search(piece)) for piece in vocabulary.pieces])
+
+
+def words(text: str) -> tuple[str, ...]:
+    """What is left of a text without its case and punctuation."""
+    return tuple(WORD.findall(text.lower().replace("’", "'").replace("'", "")))
+
+
+def is_complete(reply: str) -> bool:
+    return bool(words(reply)) and not UNFINISHED.search(reply) and reply.count('"') % 2 == 0
+
+
+def shared_phrasing(reply: str, other: str) -> float:
+    """The share of the reply's word pairs, counting its edges, that the other text has too."""
+    mine, theirs = (set(pairwise(("", *words(text), ""))) for text in (reply, other))
+    return len(mine & theirs) / len(mine)
+
+
+def parrots(reply: str, message: str) -> bool:
+    return shared_phrasing(reply, message) >= PARROT
+
+
+def repeats(reply: str, recent: Sequence[str]) -> bool:
+    return any(shared_phrasing(reply, earlier) >= NEAR_COPY for earlier in recent)
+
+
+def staleness(reply: str, recent: Sequence[str]) -> float:
+    """From 0 to 1: how much of the reply was said lately, or repeats itself."""
+    said = words(reply)
+    long_words = [word for word in said if len(word) > 3]
+    stammer = 1 - len(set(long_words)) / len(long_words) if long_words else 0.0
+    return min(
+        1.0, max((shared_phrasing(reply, earlier) for earlier in recent), default=0) + stammer
+    )
