@@ -1,0 +1,1 @@
+"""Trains the turn model. Only this subpackage of the miner needs torch."""

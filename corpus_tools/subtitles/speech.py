@@ -1,0 +1,116 @@
+"""Leaves only what is spoken: no markup, sounds, songs, names of speakers or credits."""
+
+import html
+import re
+import unicodedata
+
+from corpus_tools.subtitles.records import Cue
+from corpus_tools.subtitles.rules import CUE, LINE, NOT_SPEECH, SPEAKER, Rules
+
+CONTROL = re.compile(r"[\x01-\x08\x0b-\x1f\x7f]")
+PLAIN = {
+    **dict.fromkeys("‘’‚´ʼ\x91\x92", "'"),
+    **dict.fromkeys("“”„«»¨\x93\x94", '"'),
+    **dict.fromkeys("‐‑–−\x96", "-"),
+    **dict.fromkeys("—―\x97", "--"),
+    **dict.fromkeys("♫♬♩¶§", "♪"),
+    **dict.fromkeys("\xa0\u2009\u202f\u3000\u2028", " "),
+    **dict.fromkeys("\xad\u200b\u200e\u200f\u202a\u202b\u202c™®©•■►", ""),
+    **dict.fromkeys("…\x85", "..."),
+    **{"（": "(", "）": ")", "【": "[", "】": "]", "ﬁ": "fi", "ﬂ": "fl", "\ufffd": NOT_SPEECH},
+}
+NOT_ASCII = re.compile(r"[^\0-\x7f]")
+
+remove_tags = Rules(
+    (r"<rt>[^<\n]*", ""),
+    (r"<[ /]*[bB][rR][ /]*>", LINE),
+    (r"<[ /]{0,3}(?:[a-zA-Z][^<>\n]{0,200})?>", ""),
+    (r"\{[^{}\n]{0,200}\}", ""),
+)
+remove_noises = Rules(
+    (r"¢Ü|â ?™ ?[ª«]|â ?ª", "♪"),
+    (r"`", "'"),
+    (r"\t", " "),
+    (r"' ?'", '"'),
+    (r"\[[^\[\]\n]*\]+(?: ?:)?", " "),
+    (r"\([^()\n]*\)+(?: ?:)?", " "),
+    (r"\([^\n]*", ""),
+    (r"\[[^\n]*", ""),
+    (r"#(?<![a-zA-Z] #)|#(?! ?\d)", "♪"),
+    (r"\*(?<=[\n\v]\*)|\*(?<=[\n\v][ -]\*)|\*(?<=- \*)|\*(?<= \*)(?= *\n)", "♪"),
+    (r"♪+[^♪\n]*[^♪\n ] *♪+", " "),
+    (r"[♪)\]@]", NOT_SPEECH),
+    (r"\|(?<=\w\|)(?=[a-z])", "l"),
+    (r"[|_~^<>{}\\=]+", " "),
+    (r"  +", " "),
+)
+
+# A word before a colon is a speaker's name, unless it is one that people say there.
+SAID = (
+    "Look|Listen|Remember|Question|Answer|Note|One|Two|Three|First|Second|Third|Now|So|Well|Yes|No"
+    "|Okay|Oh|And|But|Or|Like|Repeat|Quote|Rule|Step|Plus|Say|Think|Problem|Example|Warning|Also"
+)
+NAME = rf"(?!(?i:{SAID})\b)[A-Z][\w.'-]*(?: (?:[A-Z&#\d][\w.'-]*|'|on|over)){{0,3}} ?:"
+SHOUTED_NAME = r"[A-Zl][A-Zl\d .'#&-]{1,30}:"
+
+mark_speakers = Rules(
+    (r"\n[ \v]+", CUE),
+    (r"\v[ \v]+", LINE),
+    (r"\n--+ ?(?=[a-z])", CUE + "..."),
+    (r"\n-[- ]*", CUE + SPEAKER),
+    (r"\v-(?![-] ?[a-z])[- ]*", SPEAKER),
+    (r"-(?<=[.?!] -) ?(?=[^\s-])|-(?<=[?!]-) ?(?=[A-Z])", SPEAKER),
+    (r"-(?:(?<=[.?!] \" -)|(?<=[.?!]\" -)|(?<=-- -)) ?(?=[^\s-])", SPEAKER),
+    (r"\n(\x01[^\n\x01]*?) - ?(?=[A-Z])(?![^\n]*\x01)", rf"\n\1{SPEAKER}"),
+)
+NAMED = re.compile(
+    rf"([\n\v\x01])(?=[^\n\v\x01:]{{1,31}}:)(?:{SHOUTED_NAME}(?! ?\d\d)|{NAME}(?= ?[^a-z\d ]))"
+)
+
+CREDITS = [
+    re.compile(pattern)
+    for pattern in (
+        r"sub(?:titl\w+|s|bed)(?: \w+){0,3} ?(?:by\b|:|ripped|downloaded)",
+        r"subtitles(?<=opensubtitles)|subtitles(?<=english subtitles)|subtitling",
+        r"caption(?:s|ed|ing)(?: \w+){0,3} by\b",
+        r"sync(?:ed|hroni[sz]\w+|hro)?(?:,? (?:and|&)? ?\w+){0,2} ?(?:by\b|:)",
+        r"transl(?:at(?:ed|ions?|or))(?:,? (?:and|&) \w+)? ?(?:by\b|:)",
+        r"transcri(?:pt|bed|ption) ?(?:by\b|:)",
+        r" by(?:(?<=\nripped by)|(?<=\ncorrected by)|(?<=\nencoded by)|(?<=\ndirected by))",
+        r"www ?\.",
+        r"http",
+        r"\. ?(?:org|com|net)\b(?<!\. net)",
+        r"season \d+\W{1,4}episode \d",
+        r"\nepisode \d+ ?[:\v\n\"-]",
+        r"original air ?date",
+        r"previously(?<=\npreviously) on",
+    )
+]
+
+
+def speech(cues: list[Cue]) -> str:
+    """The film's text, with `CUE` around each cue and `SPEAKER` where the subtitler marked one."""
+    text = CONTROL.sub("", "\0".join(["", *(cue.text.replace("\0", "") for cue in cues), ""]))
+    text = remove_tags(text.replace("\n", LINE).replace("\0", CUE))
+    text = re.sub(r"& ?(#?\w{2,8}) ?;", _character, text)
+    if not text.isascii():
+        text = NOT_ASCII.sub(lambda c: PLAIN.get(c[0], c[0]), unicodedata.normalize("NFC", text))
+    text = mark_speakers(remove_noises(_without_credits(remove_tags(text))))
+    return NAMED.sub(rf"\1{SPEAKER}", text).replace(LINE, " ")
+
+
+def _character(entity: re.Match[str]) -> str:
+    character = html.unescape(f"&{entity[1]};")
+    return " " if character.isspace() or CONTROL.match(character) else character
+
+
+def _without_credits(text: str) -> str:
+    lowered = text.lower()
+    ends = [credit.end() - 1 for pattern in CREDITS for credit in pattern.finditer(lowered)]
+    if not ends:
+        return text
+    cues, at, cue = text.split(CUE), 0, 0
+    for end in sorted(ends):
+        at, cue = end, cue + lowered.count(CUE, at, end)
+        cues[cue] = ""
+    return CUE.join(cues)

@@ -1,0 +1,67 @@
+"""Undoes what tokenisers and OCR did to the text, so that it reads as people write."""
+
+import re
+
+from corpus_tools.subtitles.rules import Rules
+
+CLITICS = "s|t|m|d|re|ve|[lIi1][lI1]|S|T|M|D|RE|VE|LL"
+CLIPPED = "[Cc]ause|em|til|[Tt]is|[Tt]was|bout|cos|[Kk]ay|[Ss]cuse|CAUSE|EM|[1-9]0s"
+STARTS_WITH_I = "an|ago|ain|owa|on|ons|onic|odine|ota|o|ambic|aco[a-z]+|eyasu"
+
+
+def _quoted(quote: re.Match[str]) -> str:
+    return f' "{quote[1].strip()}" '
+
+
+def _single_quoted(quote: re.Match[str]) -> str:
+    return f"'{quote[1]}'"
+
+
+fix_spacing = Rules(
+    (r'"([^"\n\x01]*)"', _quoted),
+    (r"  +", " "),
+    (r" (?=[,?!;:%]|\.(?!\d))", ""),
+    (r",,,", "..."),
+    (r"\.\.+", "..."),
+    (r"\.\.\.(?<=[?!]\.\.\.)(?=[ \n])(?! ?[a-z])", ""),
+    (r"\.\.\.(?<=\w\.\.\.)(?=\w)", "... "),
+    (r",(?<=[a-z],)(?=[a-zA-Z])", ", "),
+    (r"([.?!])(?<=[a-z][a-z].)(?=[A-Z][a-z' ])", r"\1 "),
+    (r":(?<=\d:) (?=\d\d\b)", ":"),
+    (r",(?<=\d,) (?=\d00\b)", ","),
+    (r"\.(?<=\d\.) (?=\d)", "."),
+    (r"\$ (?=\d)", "$"),
+    (r"£ (?=\d)", "£"),
+    (r"# (?=\d)", "#"),
+    (r"- -+|---+", "--"),
+    (r"-(?<=\w-) (?=\w)", "-"),
+    (r" --", "--"),
+    (r"--(?=\w)", "-- "),
+    (r" / ", "/"),
+)
+
+fix_apostrophes = Rules(
+    (rf" '(?<=\w ') ?(?=(?:{CLITICS})\b)", "'"),
+    (rf"' (?<=\w' )(?=(?:{CLITICS})\b(?!-))", "'"),
+    (r" n't\b", "n't"),
+    (r" '(?:(?<=\b[oOcCyYdD] ')|(?<=\b[Mm]a ')|(?<=\bne ')) ?(?=\w)", "'"),
+    (r"' (?:(?<=\b[oOcCyYdD]' )|(?<=\b[Mm]a' )|(?<=\bne' ))(?<!'d' )(?=\w)", "'"),
+    (rf"' (?<!\w' )(?=(?:{CLIPPED})\b)", "'"),
+    (r"' (?<=\w' )(?=em\b)", " '"),
+    (r" '(?:(?<=\win ')|(?<=\wIN ')|(?<=\bol '))(?!\w)", "'"),
+    (r"' (?<!\w' )([^\n\x01]{1,80}?) ?'(?!\w)", _single_quoted),
+    (r" '(?<=s ')(?!\w)", "'"),
+    (r"'(?<![^\s\x01]')(?!\w) ?", ""),
+)
+
+# Scanned subtitles confuse `I` with `l`. Where in a word each can stand tells them apart.
+fix_scanning = Rules(
+    (r"'(?<=\w')(?:[Ii1][lI1]|l[I1])\b", "'ll"),
+    (r"I(?<=[a-z]I)(?<!McI)(?<!MacI)I*(?![A-HJ-Z])", lambda run: "l" * len(run[0])),
+    (r"I(?<=\b[A-HJ-Z]I)(?:I?(?=[a-z]{2}|[aeiouy])|(?<=AI)[Il]\b)", lambda run: "l" * len(run[0])),
+    (rf"I(?<!\wI)(?=[aeiouy])(?!(?:{STARTS_WITH_I})\b)", "l"),
+    (r"l(?<![\w']l)(?:(?=[cdfgmnrstvz]|'(?:m|d|ll|ve)\b|[A-Z]{2}|[TSFN]\b)|(?![\w']))", "I"),
+    (r"l(?<=[A-Z]l)(?:l?(?=[A-Z])|(?<=[A-Z][A-Z]l)\b)", lambda run: "I" * len(run[0])),
+    (r"i(?<![\w'.-]i)(?=[ ',?!\n])", "I"),
+    (r"0(?<![\w.,:$]0)(?=(?:h|K|kay|f|n|ne|r|ur|ut|nly)\b)", "O"),
+)

@@ -1,0 +1,75 @@
+"""Reads SRT, WebVTT and ASS through pysubs2, after evening out what it would misread."""
+
+import re
+
+import charset_normalizer
+import pysubs2
+from pysubs2.formats.subrip import SubripFormat
+
+from corpus_tools.subtitles.records import Cue, Subtitles, UnusableFile
+from corpus_tools.subtitles.timestamps import seconds
+
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+ASS_EVENTS = re.compile(r"^\[events\]", re.IGNORECASE | re.MULTILINE)
+TIMING = re.compile(
+    r"^(-?\d[\d:;,. ]{3,24})(?:-{1,3}|[–—]) ?>[ \t]*(\d[\d:;,. ]{3,24}).*", re.MULTILINE
+)
+VTT_NOTE = re.compile(r"\n\n(?:NOTE|STYLE|REGION)\b.*(?:\n(?!.*-->).+)*")
+VTT_IDENTIFIER = re.compile(r"\n\n(?!.*-->).+(?=\n.*-->)")
+VTT_WORD_TIME = re.compile(r"<[\d:.]{5,16}>")
+VTT_VOICE = re.compile(r"<v[ .][^<>]*>")
+
+
+def read_timed_text(data: bytes, encoding: str | None = None) -> Subtitles:
+    """`encoding` takes the place of Windows-1252; Unicode files are recognised either way."""
+    text = "\n".join(line.strip() for line in decode_text(data, encoding).splitlines())
+    try:
+        return Subtitles(_ass_cues(text) if ASS_EVENTS.search(text) else _srt_cues(text))
+    except (pysubs2.Pysubs2Error, ValueError, LookupError) as error:
+        raise UnusableFile("malformed", str(error)[:200]) from None
+
+
+def decode_text(data: bytes, encoding: str | None = None) -> str:
+    encodings = [*ENCODINGS[:-1], encoding] if encoding else ENCODINGS
+    best = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=1.0).best()
+    if best is None:
+        raise UnusableFile("unknown encoding", "name its code page with --encoding")
+    return str(best).replace("\ufeff", "").replace("\r\r\n", "\n")
+
+
+def _ass_cues(text: str) -> list[Cue]:
+    events = pysubs2.SSAFile.from_string(text, format_="ass")
+    return [Cue(e.start / 1000, e.end / 1000, e.plaintext) for e in events if e.is_text]
+
+
+def _srt_cues(text: str) -> list[Cue]:
+    """WebVTT is read as SRT once its notes, identifiers and word times are gone."""
+    rolling = False
+    if text.lstrip().startswith("WEBVTT"):
+        text, rolling = VTT_WORD_TIME.sub("", text), bool(VTT_WORD_TIME.search(text))
+        text = VTT_IDENTIFIER.sub("\n\n0", VTT_NOTE.sub("", text))
+    text = TIMING.sub(_standard_timing, text)
+    events = pysubs2.SSAFile.from_string(text, format_="srt", keep_html_tags=True)
+    cues = [Cue(e.start / 1000, e.end / 1000, _lines(e.text)) for e in events]
+    return _without_rolled_lines(cues) if rolling else cues
+
+
+def _standard_timing(line: re.Match[str]) -> str:
+    times = (round(1000 * (seconds(stamp) or 0)) for stamp in line.groups())
+    return " --> ".join(map(SubripFormat.ms_to_timestamp, times))
+
+
+def _lines(text: str) -> str:
+    if len(VTT_VOICE.findall(text)) > 1:
+        text = VTT_VOICE.sub("\n- ", text)
+    return text.replace(r"\N", "\n").replace(r"\h", " ")
+
+
+def _without_rolled_lines(cues: list[Cue]) -> list[Cue]:
+    """Live captions scroll: each cue starts with the last line of the one before."""
+    kept, last = [], ""
+    for cue in cues:
+        lines = re.sub(r"<[^<>]*>", "", cue.text).strip().split("\n")
+        kept.append(cue._replace(text="\n".join(lines[1:] if lines[0] == last else lines)))
+        last = lines[-1]
+    return kept
