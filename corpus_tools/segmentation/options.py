@@ -20,3 +20,11 @@ class Protocol(StrEnum):
     LEGACY = "legacy"
     STRICT = "strict"
     STANDARD = "standard"
+
+
+class Style(StrEnum):
+    """What the learned segmenter takes a dialogue to be."""
+
+    CONVERSATION = "conversation"  # an unbroken exchange between two people
+    SHORT = "short"  # the same, where all have 2 to 10 turns averaging 6 to 14 words
+    SCENE = "scene"  # a whole scene, with any number of speakers

@@ -40,8 +40,8 @@ def _neighbours(units: list[list[int]], table: Floats, kind: Similarity) -> Floa
     starts = lengths.cumsum() - lengths
     words = table[[row for unit in units for row in unit]]  # (tokens, dimensions)
     if kind is Similarity.SUM:
-        return _next_dot(_normalised(np.add.reduceat(words, starts)))
-    words = _normalised(words)
+        return _next_dot(normalised(np.add.reduceat(words, starts)))
+    words = normalised(words)
     if kind is Similarity.AVG:
         return _next_dot(np.add.reduceat(words, starts) / lengths[:, None])
     best = np.maximum.reduceat(words @ words.T, starts, axis=1)  # (tokens, units)
@@ -49,7 +49,7 @@ def _neighbours(units: list[list[int]], table: Floats, kind: Similarity) -> Floa
     return h.diagonal(1) if kind is Similarity.ONE_WAY else (h.diagonal(1) + h.diagonal(-1)) / 2
 
 
-def _normalised(vectors: Floats) -> Floats:
+def normalised(vectors: Floats) -> Floats:
     norms: Floats = np.sqrt(np.vecdot(vectors, vectors))
     return vectors / np.maximum(norms, 1e-12)[:, None]
 

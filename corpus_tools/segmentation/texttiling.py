@@ -23,7 +23,7 @@ QUESTION_TOKENS = range(4, 21)
 
 def sessions(scores: Floats, starts: Ints) -> Floats:
     padded = np.append(scores, np.full(SESSION, np.nan))
-    return padded[starts[:, None] + np.arange(SESSION)]
+    return np.asarray(padded[starts[:, None] + np.arange(SESSION)])
 
 
 def depths(windows: Floats) -> Floats:
