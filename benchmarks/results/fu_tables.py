@@ -3,6 +3,7 @@
 from functools import cache, partial
 
 from benchmarks.results.experiment import Experiment, figure, markdown_table
+from benchmarks.results.segmenters import film_embeddings
 from corpus_tools.segmentation.cornell import read_cornell
 from corpus_tools.segmentation.documents import Document, short_dialogues
 from corpus_tools.segmentation.embeddings import VARIANTS, train_embeddings
@@ -21,6 +22,7 @@ EMBEDDINGS: dict[str, tuple[str, tuple[float, ...]]] = {
     "4": ("4: lowercase", (0.316, 4.188, 0.265)),
     "5": ("5: lowercase, virtual", (0.314, 4.200, 0.266)),
     "6": ("**6: lowercase, virtual, no punctuation**", (0.314, 4.105, 0.262)),
+    "whole films": ("6, trained on 510 whole films", (0.314, 4.105, 0.262)),
     "smoothed": ("6, smoothed", (0.272, 4.314, 0.274)),
     "one-way": ("6, one-way similarity", ()),
     "sum": ("6, sum pooling", ()),
@@ -48,6 +50,10 @@ def run(experiment: Experiment) -> str:
         ours |= experiment.step(
             f"table-1-variant-{variant}", partial(lambda v: _measure(text(), v), variant)
         )
+    ours["whole films"] = experiment.step(
+        "table-1-whole-films",
+        lambda: legacy([text()], TextTiling(film_embeddings(experiment)), seed=0)["texttiling"],
+    )
     variants = [[name, *_cells(ours[key], fu)] for key, (name, fu) in EMBEDDINGS.items()]
     alphas = [
         [figure(alpha, 1), *_cells(ours[f"alpha {alpha}"], fu)] for alpha, fu in ALPHAS.items()

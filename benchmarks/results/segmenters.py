@@ -48,7 +48,7 @@ PUBLISHED = {
 
 
 def run(experiment: Experiment) -> str:
-    tiling = cache(lambda: TextTiling(_embeddings(experiment)))
+    tiling = cache(lambda: TextTiling(film_embeddings(experiment)))
     tables = []
     for protocol in COLUMNS:
         results = [
@@ -68,8 +68,8 @@ def _measure(
     return evaluate(benchmark, protocol, tiling())
 
 
-def _embeddings(experiment: Experiment) -> Embeddings:
-    """From the Cornell films that our segmenter learnt from, none of which is scored."""
+def film_embeddings(experiment: Experiment) -> Embeddings:
+    """From the Cornell films that our segmenter learnt from, which table 2 does not score."""
     path = experiment.work / "table-2-embeddings.safetensors"
     if not path.exists():
         films, _ = split_films(read_cornell(experiment.data / "cornell"))
