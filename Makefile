@@ -19,6 +19,9 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+test-rasa: $(VENV)/.dev
+	tests/rasa/run.sh $(BIN)/python
+
 bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks.reply_speed
 	$(BIN)/python -m benchmarks.serving
@@ -48,6 +51,9 @@ $(VENV)/.torch: | $(BIN)/python
 	fi
 	@touch $@
 
-$(VENV)/.train $(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: pyproject.toml $(VENV)/.torch
+$(VENV)/.train $(VENV)/.dev $(VENV)/.test-rasa: $(VENV)/.dev
+	tests/rasa/run.sh $(BIN)/python
+
+bench: $(VENV)/.%: pyproject.toml $(VENV)/.torch
 	$(INSTALL) -e '.[$*]'
 	@touch $@ $(VENV)/.plain

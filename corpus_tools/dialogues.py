@@ -9,6 +9,7 @@ from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
 
+from corpus_tools.build.report import CORPUS, read_report
 from corpus_tools.errors import InputError
 from corpus_tools.text import read_text
 
@@ -33,7 +34,8 @@ def read_dialogues(path: Path, speaker: str | None = None, split: str = "train")
     if not path.exists():
         raise InputError(f"{path} does not exist")
     if is_corpus(path):
-        _check_corpus_format(path)
+        if (path / "report.json").exists():
+            read_report(path, CORPUS)  # Refuses a format that this release does not know.
         path = path / split
     files = [path] if path.is_file() else sorted(filter(_holds_dialogues, path.rglob("*")))
     found = (dialogue for file in files for dialogue in _read_file(file, speaker))
@@ -42,10 +44,6 @@ def read_dialogues(path: Path, speaker: str | None = None, split: str = "train")
 
 def is_corpus(path: Path) -> bool:
     return (path / "train").is_dir()
-
-
-def _check_corpus_format(folder: Path) -> None:
-    """Filled in below."""
 
 
 def _holds_dialogues(path: Path) -> bool:

@@ -11,7 +11,9 @@ ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 def read_text(path: Path) -> str:
-    best = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=1.0).best()
+    readings = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=1.0)
+    # Bytes that are valid UTF-8 are meant as UTF-8, however odd their characters look.
+    best = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
     if best is None:
         raise InputError(f"{path} is not text in UTF-8, UTF-16, UTF-32 or Windows-1252")
     return str(best)

@@ -1,0 +1,39 @@
+"""The whole recipe of the `default` model. Run it again to resume.
+
+python models/recipes/train_default.py CORPUS CHAT_DIR RUN_DIR
+
+CORPUS is the output of `corpus-tools build`. CHAT_DIR holds the three chat sets as JSONL.
+The adapter that the package ships is left in RUN_DIR/adapter.
+"""
+
+import random
+from pathlib import Path
+
+import typer
+from select_dialogues import appeal, chat_openings, mined_runs, take_words, write
+
+from corpus_tools.training import run
+from corpus_tools.training.options import Options
+
+HERE = Path(__file__).parent / "default"
+BASE = "HuggingFaceTB/SmolLM2-135M"
+# Sized so that films are just over a quarter of the tokens of two passes over the bot's own voice.
+FILM_WORDS = 94_000
+CHAT_WORDS = {"self-dialogue": 9000, "topical-chat": 4000, "synthetic-persona-chat": 3000}
+
+
+def main(corpus: Path, chat: Path, out: Path) -> None:
+    films = sorted(mined_runs(corpus, range(4, 21), confidence=0.85), key=appeal, reverse=True)
+    films = take_words(films, FILM_WORDS)
+    random.Random(0).shuffle(films)
+    background = [write(out / "data" / "opensubtitles.jsonl", films)]
+    for name, budget in CHAT_WORDS.items():
+        chosen = take_words(chat_openings(chat / f"{name}.jsonl", range(2, 25)), budget)
+        background.append(write(out / "data" / f"{name}.jsonl", chosen))
+    options = Options.resolve(base=BASE, background=background, card=HERE / "card.md", epochs=2)
+    run.train([HERE / "dialogues"], out / "model", options)
+    run.export(out / "model", out / "adapter", adapter_only=True)
+
+
+if __name__ == "__main__":
+    typer.run(main)

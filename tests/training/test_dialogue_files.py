@@ -1,0 +1,83 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from corpus_tools.dialogues import Dialogue, read_dialogues
+from corpus_tools.errors import InputError
+
+TRANSCRIPT = """\
+Sam: My café’s printer is dead.
+Desk: Is it plugged in?
+Desk: Check the cable: both ends.
+
+Desk: Hello!
+Sam: It broke at 10:30.
+Desk: What broke?
+"""
+EXPECTED = [
+    Dialogue(
+        ("My café’s printer is dead.", "Is it plugged in?\nCheck the cable: both ends."), True
+    ),
+    Dialogue(("It broke at 10:30.", "What broke?"), True),
+]
+
+
+def read(tmp_path, name, text, encoding="utf-8", speaker=None):
+    (tmp_path / name).write_bytes(text.encode(encoding))
+    return read_dialogues(tmp_path / name, speaker)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", "\n\n", " \r\n\r\n"])
+def test_a_transcript_reads_the_same_however_it_was_saved(tmp_path, encoding, line_end):
+    text = TRANSCRIPT.replace("\n", line_end).replace("Desk: What", "DESK : What")
+    assert read(tmp_path, "chat.TXT", text, encoding, "desk") == EXPECTED
+
+
+def test_the_bot_is_whoever_answers(tmp_path):
+    found = read(tmp_path, "chat.txt", "Ann: Hi.\nZed: Yo.\n---\nAnn: Bye.\nZed: See you.\n")
+    assert found == [Dialogue(("Hi.", "Yo."), True), Dialogue(("Bye.", "See you."), True)]
+
+
+def test_in_a_crowd_every_turn_is_a_reply(tmp_path):
+    (found,) = read(tmp_path, "chat.txt", "A: one\nB: two\nand more\nC: three\n")
+    assert found.turns == ("one", "two and more", "three") and list(found.replies()) == [1, 2]
+
+
+def test_openai_messages_teach_only_the_assistant(tmp_path):
+    messages = [
+        {"role": "system", "content": "Be nice."},
+        {"role": "user", "content": [{"type": "text", "text": "Hi"}]},
+        {"role": "assistant", "content": "Hello."},
+        {"role": "user", "content": "Bye"},
+    ]
+    (found,) = read(tmp_path, "chat.jsonl", f"\n{json.dumps({'messages': messages})}\r\n\r\n")
+    assert found.turns == ("Hi", "Hello.", "Bye") and list(found.replies()) == [1]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "problem"),
+    [
+        ("a.jsonl", '{"turns": []}\n{"turns": [', "line 2: not JSON"),
+        ("a.jsonl", '{"text": "hi"}', "line 1: expected"),
+        ("a.jsonl", '{"turns": [{"text": 3}]}', "line 1: expected"),
+        ("a.txt", "\nonce upon a time", "line 2: a dialogue must start"),
+    ],
+)
+def test_a_bad_file_names_its_line(tmp_path, name, text, problem):
+    with pytest.raises(InputError, match=problem):
+        read(tmp_path, name, text)
+
+
+turn = st.text(st.characters(codec="utf-8"), min_size=1).map(str.strip).filter(bool)
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.lists(st.lists(turn, min_size=2, max_size=4), min_size=1, max_size=3))
+def test_any_text_survives_jsonl(tmp_path_factory, dialogues):
+    records = [{"turns": [{"text": text} for text in turns]} for turns in dialogues]
+    text = "\n".join(json.dumps(record, ensure_ascii=False) for record in records)
+    found = read(tmp_path_factory.mktemp("any"), "a.jsonl", text)
+    assert [list(dialogue.turns) for dialogue in found] == dialogues
