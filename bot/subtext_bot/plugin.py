@@ -1,7 +1,7 @@
 """The plugin contract. Plugins return values and never send, so every reply can be checked.
 
     class GreeterSettings(PluginSettings):
-        greeting: str = Field("Hello!", description="What to answer to 'hi'.")
+        greeting: str = Field(default="Hello!", description="What to answer to 'hi'.")
 
     class Greeter(Plugin):
         settings: GreeterSettings
@@ -47,7 +47,7 @@ class ChatOption:
 
     Only installed plugins get options: the command line is read before `subtext.toml`.
 
-    `seed: Annotated[int | None, ChatOption("N")] = Field(None, description=...)` gives `--seed N`.
+    `seed: Annotated[int | None, ChatOption("N")] = Field(description=...)` gives `--seed N`.
     """
 
     metavar: str | None = None

@@ -21,24 +21,34 @@ Id = Annotated[str, BeforeValidator(lambda value: str(value).strip()), Field(pat
 
 
 class Limits(PluginSettings):
-    user_per_minute: int = Field(15, ge=0, description="Messages per user; 0 for no limit.")
-    chat_per_minute: int = Field(40, ge=0, description="Messages per chat; 0 for no limit.")
-    deadline_seconds: float = Field(20, gt=0, description="A plugin is cut off after this long.")
-    stale_seconds: float = Field(120, gt=0, description="Older messages are dropped unanswered.")
-    queue: int = Field(32, ge=1, description="Messages that may wait for the model; more are shed.")
+    user_per_minute: int = Field(default=15, ge=0, description="Messages per user; 0 for no limit.")
+    chat_per_minute: int = Field(default=40, ge=0, description="Messages per chat; 0 for no limit.")
+    deadline_seconds: float = Field(
+        default=20, gt=0, description="A plugin is cut off after this long."
+    )
+    stale_seconds: float = Field(
+        default=120, gt=0, description="Older messages are dropped unanswered."
+    )
+    queue: int = Field(
+        default=32, ge=1, description="Messages that may wait for the model; more are shed."
+    )
 
 
 class History(PluginSettings):
-    hours: float = Field(24, gt=0, description="Exchanges are erased after this long.")
-    exchanges: int = Field(10, ge=1, description="The most exchanges kept for one chat.")
+    hours: float = Field(default=24, gt=0, description="Exchanges are erased after this long.")
+    exchanges: int = Field(default=10, ge=1, description="The most exchanges kept for one chat.")
 
 
 class Access(PluginSettings):
-    servers: list[Id] = Field([], description="Answer only in these servers or groups, by id.")
-    chats: list[Id] = Field([], description="Answer only in these chats and their threads, by id.")
-    users: list[Id] = Field([], description="Answer only these users, by id.")
+    servers: list[Id] = Field(
+        default=[], description="Answer only in these servers or groups, by id."
+    )
+    chats: list[Id] = Field(
+        default=[], description="Answer only in these chats and their threads, by id."
+    )
+    users: list[Id] = Field(default=[], description="Answer only these users, by id.")
     direct_messages: bool | None = Field(
-        None,
+        default=None,
         description="Answer direct messages. Unset: yes, unless servers or chats are listed.",
         examples=[True],
     )
@@ -46,18 +56,22 @@ class Access(PluginSettings):
 
 class Telegram(Access):
     webhook_url: str | None = Field(
-        None,
+        default=None,
         pattern="^https://",
         description="The public address of the webhook. Unset: poll.",
         examples=["https://bot.example.org/telegram"],
     )
-    webhook_listen: str = Field("127.0.0.1:8443", description="Where your proxy forwards it.")
-    api_url: str = Field("https://api.telegram.org", description="For a local Bot API server.")
+    webhook_listen: str = Field(
+        default="127.0.0.1:8443", description="Where your proxy forwards it."
+    )
+    api_url: str = Field(
+        default="https://api.telegram.org", description="For a local Bot API server."
+    )
 
 
 class Http(PluginSettings):
     listen: str | None = Field(
-        None,
+        default=None,
         description="Serve the OpenAI-compatible API here. Beyond loopback, set SUBTEXT_API_KEY.",
         examples=["127.0.0.1:8080"],
     )
@@ -65,35 +79,36 @@ class Http(PluginSettings):
 
 class Rasa(PluginSettings):
     handover_action: str | None = Field(
-        None,
+        default=None,
         description="The action that follows when the bot has no reply, or has had enough turns.",
         examples=["utter_handover"],
     )
     max_fallbacks: int = Field(
-        3, ge=1, description="Replies in a row before handover_action takes the next turn."
+        default=3, ge=1, description="Replies in a row before handover_action takes the next turn."
     )
     no_reply: str = Field(
-        "Sorry, I can't help with that.",
+        default="Sorry, I can't help with that.",
         description="Said when there is no reply, no handover_action and no utter_default.",
     )
     always_answer: list[str] = Field(
-        ["safety"], description="Plugins that answer even inside a form or past max_fallbacks."
+        default=["safety"],
+        description="Plugins that answer even inside a form or past max_fallbacks.",
     )
 
 
 class Settings(PluginSettings):
-    name: str = Field("Subtext", min_length=1, description="What the bot calls itself.")
+    name: str = Field(default="Subtext", min_length=1, description="What the bot calls itself.")
     plugins: list[str] = Field(
-        ["commands", "safety", "respond"],
+        default=["commands", "safety", "respond"],
         description="Asked in order until one answers: installed names, or paths of .py files.",
     )
     limits: Limits = Limits()
     history: History = History()
-    discord: Access = Field(Access(), description="Runs when DISCORD_TOKEN is set.")
-    telegram: Telegram = Field(Telegram(), description="Runs when TELEGRAM_TOKEN is set.")
+    discord: Access = Field(default=Access(), description="Runs when DISCORD_TOKEN is set.")
+    telegram: Telegram = Field(default=Telegram(), description="Runs when TELEGRAM_TOKEN is set.")
     http: Http = Http()
     rasa: Rasa = Rasa()
-    plugin: dict[str, dict[str, Any]] = Field({})
+    plugin: dict[str, dict[str, Any]] = Field(default={})
 
     _file: Path | None = PrivateAttr(None)
 
@@ -153,7 +168,10 @@ def _explain(model: Any, problem: Mapping[str, Any]) -> str:
         field = getattr(model, "model_fields", {}).get(table)
         model = field.annotation if field else None
     known = list(getattr(model, "model_fields", ()))
-    choices = difflib.get_close_matches(name, known, n=1) or known
+    choices = difflib.get_close_matches(name, known, n=1, cutoff=0.7)
+    if not choices and model is Settings and isinstance(problem["input"], dict):
+        return f"unknown table [{name}] (a plugin's settings go under [plugin.{name}])"
+    choices = choices or known
     return f"unknown setting {key} (try: {', '.join(choices) or 'removing it'})"
 
 
