@@ -19,9 +19,13 @@ def with_inflections(entries: list[Entry]) -> list[Entry]:
 
 
 def _forms(entry: Entry) -> set[str]:
-    from lemminflect import getAllInflections
+    from lemminflect import getAllInflections, getAllInflectionsOOV
 
     if entry.origin == "inflected" or not entry.word.isalpha():
         return set()
-    spellings = getAllInflections(entry.word).values()
+    known = getAllInflections(entry.word)
+    if not known and entry.origin == "rated" and len(entry.word) > 3:
+        # Words too new for the dictionary, such as "selfie", are mostly nouns.
+        known = getAllInflectionsOOV(entry.word, "NOUN")
+    spellings = known.values()
     return {form.lower() for forms in spellings for form in forms if may_inherit(form.lower())}

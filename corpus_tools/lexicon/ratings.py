@@ -3,9 +3,8 @@
 import csv
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from corpus_tools.errors import InputError
+from corpus_tools.text import read_text
 from subtext_models.lexicon import HEADER, Entry, headword
 
 COLUMNS = HEADER.split("\t")
@@ -40,10 +39,7 @@ def read_ratings(path: Path) -> list[Entry]:
 
 
 def _rows(path: Path) -> list[Row]:
-    text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None:
-        raise InputError(f"{path} is not a text file")
-    lines = str(text).lstrip("\ufeff").splitlines()
+    lines = read_text(path).splitlines()
     first = next((line for line in lines if line.strip()), "")
     reader = csv.reader(lines, delimiter=max("\t,;", key=first.count))
     try:
@@ -55,10 +51,14 @@ def _rows(path: Path) -> list[Row]:
 
 def _entry(path: Path, row: Row, names: list[str]) -> Entry:
     number, cells = row
-    fields = dict(zip(names, cells, strict=False))
+    fields = {name: cell for name, cell in zip(names, cells, strict=False) if cell}
     try:
-        valence, arousal, dominance = (float(fields[name]) for name in COLUMNS[1:4])
-        return Entry(fields["word"], (valence, arousal, dominance), fields.get("origin") or "rated")
+        valence, arousal, dominance = (
+            float(fields[name].replace(",", ".")) for name in COLUMNS[1:4]
+        )
+        return Entry(
+            fields["word"], (valence, arousal, dominance), fields.get("origin", "rated").lower()
+        )
     except (KeyError, ValueError) as error:
         raise InputError(
             f"{path}, line {number}: expected a word with its valence, arousal and dominance"
