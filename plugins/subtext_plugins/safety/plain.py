@@ -25,6 +25,12 @@ _REWRITES = {
     for words, _, plain in (line.partition("=") for line in data_lines("rewrites"))
     for word in words.split()
 }
+# The commonest slip of the fingers swaps two neighbouring letters.
+_REWRITES |= {
+    word[:i] + word[i + 1] + word[i] + word[i + 2 :]: [word]
+    for word in ("you", "want", "kill", "myself", "suicide", "suicidal", "human", "robot", "person")
+    for i in range(1, len(word) - 1)
+}
 
 
 def plain_words(folded: str) -> str:
