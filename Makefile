@@ -51,9 +51,6 @@ $(VENV)/.torch: | $(BIN)/python
 	fi
 	@touch $@
 
-$(VENV)/.train $(VENV)/.dev $(VENV)/.test-rasa: $(VENV)/.dev
-	tests/rasa/run.sh $(BIN)/python
-
-bench: $(VENV)/.%: pyproject.toml $(VENV)/.torch
+$(VENV)/.train $(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: pyproject.toml $(VENV)/.torch
 	$(INSTALL) -e '.[$*]'
 	@touch $@ $(VENV)/.plain

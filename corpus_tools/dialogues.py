@@ -11,7 +11,7 @@ from typing import Any
 
 from corpus_tools.build.report import CORPUS, read_report
 from corpus_tools.errors import InputError
-from corpus_tools.text import read_text
+from subtext_models.text import read_text
 
 SUFFIXES = (".jsonl", ".txt")
 BOT_NAMES = ("assistant", "bot")

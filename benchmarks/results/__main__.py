@@ -14,7 +14,14 @@ from pathlib import Path
 from benchmarks.results.experiment import Experiment, write_whole
 from corpus_tools.errors import InputError
 
-TABLES = {1: "fu_tables", 2: "segmenters"}
+TABLES = {
+    1: "fu_tables",
+    2: "segmenters",
+    3: "architectures",
+    4: "affect_ablation",
+    5: "decoders",
+    6: "mining_effect",
+}
 PAGE = Path(__file__).parents[2] / "docs" / "results.md"
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from corpus_tools.dialogues import Dialogue, read_dialogues
 from corpus_tools.errors import InputError
-from corpus_tools.text import read_text
+from subtext_models.text import read_text
 
 CONTEXT_TURNS = 5
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from corpus_tools.errors import InputError
 from corpus_tools.evaluation.replies import read_lines, write_lines
-from corpus_tools.text import read_text
+from subtext_models.text import read_text
 
 SHEET, KEY = "pairs.txt", "key.jsonl"
 INSTRUCTIONS = """\

@@ -11,7 +11,7 @@ from rich.progress import track
 
 from corpus_tools.errors import InputError
 from corpus_tools.evaluation.cases import Case
-from corpus_tools.text import read_text
+from subtext_models.text import read_text
 from subtext_plugins.respond.responder import Candidate, Responder
 from subtext_plugins.respond.settings import Decoding
 

@@ -4,8 +4,8 @@ import csv
 from pathlib import Path
 
 from corpus_tools.errors import InputError
-from corpus_tools.text import read_text
 from subtext_models.lexicon import HEADER, Entry, headword
+from subtext_models.text import read_text
 
 COLUMNS = HEADER.split("\t")
 OTHER_NAMES = {

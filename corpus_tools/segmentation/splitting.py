@@ -9,7 +9,7 @@ from typing import Any
 
 from corpus_tools.errors import InputError
 from corpus_tools.segmentation.learned.segmenter import LearnedSegmenter
-from corpus_tools.text import read_text
+from subtext_models.text import read_text
 
 Record = dict[str, Any]
 

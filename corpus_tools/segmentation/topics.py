@@ -7,7 +7,7 @@ from pydantic import BaseModel, PositiveInt, TypeAdapter, ValidationError
 
 from corpus_tools.errors import InputError
 from corpus_tools.segmentation.documents import Document
-from corpus_tools.text import read_text
+from subtext_models.text import read_text
 
 
 class _Record(BaseModel):

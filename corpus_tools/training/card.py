@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from corpus_tools.text import read_text
 from corpus_tools.training.loop import Progress
 from corpus_tools.training.options import Options
+from subtext_models.text import read_text
 
 INTRODUCTION = """\
 # A Subtext reply model

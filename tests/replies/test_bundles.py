@@ -87,7 +87,7 @@ def test_a_changed_base_is_refused(adapter):
     edit_manifest(
         adapter, lambda m: m["settings"]["origin"]["checksums"].update({"model.safetensors": "0"})
     )
-    with pytest.raises(ModelError, match=r"not the file that this model was trained on"):
+    with pytest.raises(ModelError, match=r"wrong checksum"):
         catalog.prepare(str(adapter))
 
 

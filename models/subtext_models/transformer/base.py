@@ -9,6 +9,7 @@ import ml_dtypes  # noqa: F401  (teaches NumPy the bfloat16 that the weights are
 import numpy as np
 from safetensors import safe_open
 
+from subtext_models import hub
 from subtext_models.arrays import Floats
 from subtext_models.bundle import checksum
 from subtext_models.errors import ModelError
@@ -60,30 +61,19 @@ class Base:
     shape: Shape
 
     @classmethod
-    def find(cls, name: str, revision: str | None = None) -> Self:
+    def find(cls, name: str) -> Self:
         """Open a folder, or download a Hugging Face repository."""
-        if Path(name).is_dir():
-            folder = Path(name).resolve()
-            name = str(folder)
-        else:
-            folder = _download(name, revision)
-            revision = folder.name
-        if missing := [file for file in FILES if not (folder / file).is_file()]:
-            raise ModelError(f"the base model {name} has no {missing[0]}")
+        folder = _locate(name, None)
+        origin = (str(folder), None) if Path(name).is_dir() else (name, folder.name)
         checksums = {file: checksum(folder / file) for file in FILES}
-        return cls(folder, Origin(name, revision, checksums), _read_shape(folder / "config.json"))
+        return cls(folder, Origin(*origin, checksums), _read_shape(folder / "config.json"))
 
     @classmethod
     def fetch(cls, origin: Origin) -> Self:
         """Get the very files that an adapter was trained on."""
-        base = cls.find(origin.name, origin.revision)
-        for file, expected in origin.checksums.items():
-            if base.origin.checksums[file] != expected:
-                raise ModelError(
-                    f"{(base.folder / file).resolve()} is not the file that this model was "
-                    "trained on (wrong checksum); delete it and try again"
-                )
-        return base
+        folder = _locate(origin.name, origin.revision)
+        hub.verify(folder, {file: origin.checksums[file] for file in FILES})
+        return cls(folder, origin, _read_shape(folder / "config.json"))
 
     def tensor(self, name: str) -> Floats:
         with safe_open(self.folder / "model.safetensors", "numpy") as file:
@@ -101,19 +91,14 @@ class Base:
         )
 
 
-def _download(repository: str, revision: str | None) -> Path:
-    from huggingface_hub import hf_hub_download
-
-    try:
-        paths = [hf_hub_download(repository, file, revision=revision) for file in FILES]
-    except Exception as error:  # The hub client raises its own, its HTTP library's and OS errors.
-        cause = error.__cause__ or error
-        reason = str(cause).strip().partition("\n")[0] or type(cause).__name__
-        raise ModelError(
-            f"could not download {repository} from Hugging Face: {reason}. "
-            "Check the name and the connection, then try again"
-        ) from error
-    return Path(paths[0]).parent
+def _locate(name: str, revision: str | None) -> Path:
+    if not Path(name).is_dir():
+        if name.count("/") != 1 or name.startswith((".", "/")):
+            raise ModelError(f"the base model {name} is no folder and no Hugging Face repository")
+        return hub.download(name, revision, FILES)
+    if missing := [file for file in FILES if not Path(name, file).is_file()]:
+        raise ModelError(f"the base model {name} has no {missing[0]}")
+    return Path(name).resolve()
 
 
 def _read_shape(path: Path) -> Shape:

@@ -66,10 +66,12 @@ class Respond(Plugin):
         return Reply(f"My mood here is now {mood}.", exempt=True)
 
     def download(self, notice: Callable[[str], None]) -> None:
-        from subtext_models import catalog
+        from subtext_models import catalog, meaning
 
         try:
             bundle = catalog.prepare(self.settings.model or "default", notice)
+            if self.settings.approved:
+                meaning.fetch()
         except ModelError as error:
             raise SubtextError(str(error)) from error
         notice(f"The model is ready in {bundle.folder}")
@@ -85,9 +87,10 @@ class Respond(Plugin):
         self._responder = Responder(self._load_model(startup))
         self._responder.check(self.settings)
         if self.settings.approved:
-            from subtext_plugins.respond.approved import ApprovedReplies
+            from subtext_plugins.respond.approved import ApprovedReplies, read_replies
 
-            self._approved = ApprovedReplies(self._responder.model, self.settings.approved)
+            replies = read_replies(self.settings.approved)
+            self._approved = ApprovedReplies(self._responder.model, replies, self.settings.threads)
 
     def _load_model(self, startup: Startup) -> "ReplyModel":
         from subtext_models import catalog

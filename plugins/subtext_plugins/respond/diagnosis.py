@@ -4,10 +4,24 @@ from subtext_bot import Finding
 from subtext_models import catalog
 from subtext_models.errors import ModelError
 from subtext_models.hardware import Hardware
+from subtext_plugins.respond.approved import read_replies
 from subtext_plugins.respond.settings import RespondSettings
 
 
 def diagnose(settings: RespondSettings) -> list[Finding]:
+    return [*_model(settings), *_approved(settings)]
+
+
+def _approved(settings: RespondSettings) -> list[Finding]:
+    if not settings.approved:
+        return []
+    try:
+        return [Finding(f"There are {len(read_replies(settings.approved)):,} approved replies.")]
+    except ModelError as error:
+        return [Finding("The approved replies do not load.", str(error))]
+
+
+def _model(settings: RespondSettings) -> list[Finding]:
     name = settings.model or "default"
     try:
         bundle = catalog.find_ready(name)

@@ -4,8 +4,6 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
-from corpus_tools.errors import InputError
-
 # Left to choose among all code pages, the detector garbles English with a few accents.
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
@@ -15,5 +13,5 @@ def read_text(path: Path) -> str:
     # Bytes that are valid UTF-8 are meant as UTF-8, however odd their characters look.
     best = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
     if best is None:
-        raise InputError(f"{path} is not text in UTF-8, UTF-16, UTF-32 or Windows-1252")
+        raise OSError(f"{path} is not text in UTF-8, UTF-16, UTF-32 or Windows-1252")
     return str(best)
