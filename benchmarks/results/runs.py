@@ -25,7 +25,7 @@ BUILDS = {
     "default": [],
     "consecutive": ["--segmenter", "consecutive"],
     "texttiling": ["--segmenter", "texttiling"],
-    "questions": ["--segmenter", "questions"],
+    "questions": ["--segmenter", "question"],
 }
 
 
