@@ -1,4 +1,4 @@
-"""The output folder. It replaces only what it wrote itself, and only once the new corpus is whole."""
+"""The output folder. Only our own files are replaced, and only once the new corpus is whole."""
 
 import hashlib
 import shutil
@@ -39,7 +39,7 @@ class Folder:
                 raise InputError(f"will not overwrite {self.path / name}: choose another --out")
 
     def publish(self) -> None:
-        """Moves the staged files in. A kill at any point leaves only files that the manifest knows."""
+        """Moves the staged files in. A kill leaves only files that the manifest knows."""
         self.check()
         staged = sorted(file for file in self.staging.rglob("*") if file.is_file())
         entries = {_entry(file, self.staging) for file in staged}
@@ -81,7 +81,7 @@ class NothingUsable(InputError):
 
 @contextmanager
 def claimed(path: Path) -> Iterator[Folder]:
-    """Work in progress stays in the folder until the block ends well, for the next run to resume."""
+    """Work in progress stays in the folder until the block ends well, so that it can resume."""
     if path.exists() and not path.is_dir():
         raise InputError(f"--out {path} is a file, not a folder")
     folder, existed, finished = Folder(path), path.exists(), False

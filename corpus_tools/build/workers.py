@@ -1,5 +1,6 @@
 """Where batches run: here, in a pool of processes, or on a Dask cluster."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -69,7 +70,7 @@ def _run_on(
 @contextmanager
 def _pool(count: int) -> Iterator[Executor]:
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # for the workers' NumPy
-    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _follow_parent)
+    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_worker)
     try:
         yield pool
     except BrokenExecutor:
@@ -78,8 +79,9 @@ def _pool(count: int) -> Iterator[Executor]:
         pool.shutdown(cancel_futures=True)
 
 
-def _follow_parent() -> None:
+def _start_worker() -> None:
     """A worker leaves Ctrl-C to its parent, and does not outlive it."""
+    gc.set_threshold(100_000)  # a film is thousands of tuples, and none is part of a cycle
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def exit_with_parent() -> None:

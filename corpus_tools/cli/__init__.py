@@ -5,7 +5,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from corpus_tools.cli import build, lexicon, replies, segmentation, train
+from corpus_tools.cli import build, exchanges, lexicon, replies, segmentation, train
 from corpus_tools.errors import InputError
 from subtext_models.errors import ModelError
 
@@ -37,6 +37,8 @@ app = typer.Typer(
 evaluate = typer.Typer(help="Measure a corpus, a segmenter or a model.", no_args_is_help=True)
 for stage in (build.build, build.extract, build.embed, build.segment):
     app.command()(stage)
+app.command()(exchanges.train_turns)
+evaluate.command()(exchanges.exchanges)
 app.add_typer(evaluate, name="evaluate")
 app.add_typer(lexicon.app, name="lexicon")
 app.command()(train.train)

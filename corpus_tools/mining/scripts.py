@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corpus_tools.errors import InputError
-from corpus_tools.subtitles.records import UnusableFile
-from corpus_tools.subtitles.timed_text import decode_text
+from subtext_models.text import read_text
 
 COLUMNS = ("scene", "speaker", "spoken", "text")
 RUN = 3  # fewer words in a row match by chance
@@ -47,7 +46,7 @@ def title_of(source: str) -> str:
 
 def _read_script(path: Path) -> list[ScriptLine]:
     try:
-        table = csv.reader(io.StringIO(decode_text(path.read_bytes()), None), delimiter="\t")
+        table = csv.reader(io.StringIO(read_text(path), None), delimiter="\t")
         rows = [[cell.strip() for cell in row] for row in table if "".join(row).strip()]
         order = [[name.lower() for name in rows[0]].index(column) for column in COLUMNS]
         cells = [[row[column] for column in order] for row in rows[1:]]
@@ -55,7 +54,7 @@ def _read_script(path: Path) -> list[ScriptLine]:
             ScriptLine(scene, speaker, {"0": False, "1": True}[spoken], text)
             for scene, speaker, spoken, text in cells
         ]
-    except (ValueError, LookupError, csv.Error, UnusableFile):
+    except (ValueError, LookupError, csv.Error):
         raise InputError(
             f"{path} needs the tab-separated columns scene, speaker, spoken (0 or 1) and text"
         ) from None

@@ -9,7 +9,7 @@ import numpy as np
 import onnxruntime
 
 from corpus_tools.errors import InputError
-from corpus_tools.mining.features import Featurizer, Floats
+from corpus_tools.mining.features import INNER_DASH, Featurizer, Floats
 from corpus_tools.subtitles.records import Sentence
 
 SHIPPED = Path(__file__).with_name("turn_model.onnx")
@@ -20,6 +20,9 @@ class Link(IntEnum):
     SAME = 0  # the speaker goes on
     REPLY = 1  # someone else answers
     BREAK = 2  # another conversation starts
+
+
+AFTER_DASH = (0.0, 0.98, 0.02)  # as often as scripts agree
 
 
 class TurnModel:
@@ -43,7 +46,19 @@ class TurnModel:
 
     def links(self, sentences: Sequence[Sentence]) -> Floats:
         """(sentences, Link) probabilities. The first sentence follows nothing."""
-        inputs = {name: rows[None] for name, rows in self._features(sentences)._asdict().items()}
+        features = self._features(sentences)
+        inputs = {name: rows[None] for name, rows in features._asdict().items()}
         links = np.asarray(self._session.run(None, inputs)[0][0])
+        # A dash within a screen is the subtitler's own word that someone else answers.
+        dashed = features.layout[:, INNER_DASH] > 0
+        links[dashed] = AFTER_DASH
         links[0] = np.eye(len(Link))[Link.BREAK]
         return links
+
+
+def check_replaceable(path: Path) -> None:
+    try:
+        if path.exists():
+            TurnModel(path)
+    except InputError as error:
+        raise InputError(f"will not overwrite {path}: not a turn model") from error

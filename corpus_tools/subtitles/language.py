@@ -2,75 +2,11 @@
 
 import re
 
-ENGLISH = frozenset(
-    [
-        "the",
-        "you",
-        "your",
-        "and",
-        "that",
-        "this",
-        "what",
-        "it",
-        "it's",
-        "i'm",
-        "don't",
-        "with",
-        "have",
-        "are",
-        "not",
-        "be",
-        "they",
-        "she",
-        "his",
-        "him",
-        "my",
-        "there",
-        "here",
-        "know",
-        "just",
-        "get",
-        "got",
-        "can",
-        "can't",
-        "will",
-        "would",
-        "were",
-        "how",
-        "why",
-        "who",
-        "when",
-        "where",
-        "about",
-        "out",
-        "up",
-        "yes",
-        "yeah",
-        "right",
-        "well",
-        "now",
-        "like",
-        "want",
-        "think",
-        "go",
-        "going",
-        "come",
-        "good",
-        "thank",
-        "thanks",
-        "please",
-        "hello",
-        "of",
-        "one",
-        "you're",
-        "that's",
-        "all",
-        "but",
-        "from",
-        "if",
-        "some",
-    ]
-)
+COMMON = """the you your and that this what it it's i'm don't with have are not be they she his him
+my there here know just get got can can't will would were how why who when where about out up yes
+yeah right well now like want think go going come good thank thanks please hello of one you're
+that's all but from if some"""
+ENGLISH = frozenset(COMMON.split())
 WORD = re.compile(r"[^\W\d_]+(?:'[a-z]+)?")
 SAMPLE = 4_000  # characters
 LEAST_SHARE = 0.12  # English runs at about 0.35, its neighbours under 0.05

@@ -9,12 +9,13 @@ import re
 from lxml import etree
 
 from corpus_tools.subtitles.records import Cue, Subtitles, UnusableFile
-from corpus_tools.subtitles.timestamps import seconds
+from corpus_tools.subtitles.timestamps import clock, seconds
 
 # Four fifths of a tokenised file are <w> tags; lxml is three times as fast without them.
-BETWEEN_WORDS = re.compile(rb"</w>\s*<w\b[^>]*>")
-BETWEEN_SENTENCES = re.compile(rb"</s>\s*<s\b[^>/]*>")
-LINE_BREAK = "\u2028"
+BETWEEN_WORDS = re.compile(rb"</w>\s*+<w[^>]{0,200}+>")
+BETWEEN_SENTENCES = re.compile(rb"</s>\s*+<s[^>]{0,200}+>")
+OTHER_TEXT_TAGS = re.compile(rb"<(?:/[sw]|[sw] [^>]{0,200}+|[sw]/?)>")
+LINE_BREAK = "\ue000"  # for private use, and not white space
 DISC = re.compile(r"(\d{1,2})/(\d{1,2})")
 
 
@@ -33,36 +34,27 @@ def read_opus(data: bytes) -> Subtitles:
 
 
 def _parse(data: bytes) -> etree._Element:
-    data = BETWEEN_WORDS.sub(b" ", data.lstrip())
-    data = BETWEEN_SENTENCES.sub(b"&#%d;" % ord(LINE_BREAK), data)
+    data = b" ".join(BETWEEN_WORDS.split(data.lstrip()))
+    data = OTHER_TEXT_TAGS.sub(b" ", BETWEEN_SENTENCES.sub(b"&#%d;" % ord(LINE_BREAK), data))
     parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
     try:
         root = etree.fromstring(data, parser)
     except etree.XMLSyntaxError as error:
         raise UnusableFile("malformed", error.msg.partition(", line")[0]) from None
-    if (
-        root.getroottree().docinfo.internalDTD is not None
-        and next(root.iter(etree.Entity), None) is not None
-    ):
-        raise UnusableFile("malformed", "XML entities are not allowed")
     if root.tag != "document":
         raise UnusableFile("not subtitles", "not an OPUS <document>")
+    if root.getroottree().docinfo.doctype and list(root.iter(etree.Entity)):
+        raise UnusableFile("malformed", "XML entities are not allowed")
     return root
 
 
 def _cues(root: etree._Element) -> list[Cue]:
+    """The text between any two time marks is a cue, so a missing mark loses nothing."""
     etree.strip_elements(root, "meta", with_tail=False)
-    etree.strip_tags(root, "s", "w")
-    cues = []
-    start, text = 0.0, root.text or ""
-    for mark in root.iter("time"):
-        time = seconds(mark.get("value", ""))
-        if time is None:
-            time = start
-        if text and not text.isspace():
-            lines = " ".join(text.replace(LINE_BREAK, "\0").split()).replace("\0", "\n")
-            cues.append(Cue(start, time, lines))
-        start, text = time, mark.tail or ""
-    if text.strip():
-        cues.append(Cue(start, start, " ".join(text.split())))
-    return cues
+    etree.strip_tags(root, "s", "w")  # still there if the file is not in UTF-8
+    marks = list(root.iter("time"))
+    times = [0.0, *clock([mark.get("value", "") for mark in marks])]
+    texts = [root.text or "", *[mark.tail or "" for mark in marks]]
+    lines = " ".join("\0".join(texts).split()).replace(LINE_BREAK, "\n").split("\0")
+    spans = zip(times, [*times[1:], times[-1]], map(str.strip, lines), strict=True)
+    return [Cue(start, end, text) for start, end, text in spans if text]

@@ -28,21 +28,28 @@ remove_tags = Rules(
     (r"\{[^{}\n]{0,200}\}", ""),
 )
 remove_noises = Rules(
-    (r"¢Ü|â ?™ ?[ª«]|â ?ª", "♪"),
+    # Chinese or UTF-8 punctuation that an uploader saved as Windows-1252.
+    (r"¢ ?Ü", "♪"),
+    (r"â ?[ª«]", "♪"),
+    (r"¡ ?¯ ?", "'"),
+    (r"¡ ?[°±]", '"'),
     (r"`", "'"),
     (r"\t", " "),
-    (r"' ?'", '"'),
+    (r"'(?:'|(?<!in ')(?<!in') ')", '"'),
     (r"\[[^\[\]\n]*\]+(?: ?:)?", " "),
     (r"\([^()\n]*\)+(?: ?:)?", " "),
     (r"\([^\n]*", ""),
     (r"\[[^\n]*", ""),
-    (r"#(?<![a-zA-Z] #)|#(?! ?\d)", "♪"),
-    (r"\*(?<=[\n\v]\*)|\*(?<=[\n\v][ -]\*)|\*(?<=- \*)|\*(?<= \*)(?= *\n)", "♪"),
-    (r"♪+[^♪\n]*[^♪\n ] *♪+", " "),
+    (r"#(?! ?\d)", "♪"),
+    (r"/(?<=\n/)(?=[^\n]*/ *\n)[^\n]*", "♪"),
+    (r"/(?<=[\n\v]/)", ""),
+    (r"&(?<=\n&)(?=[^\n]*& *\n)[^\n]*", "♪"),
+    (r"\*(?:(?<=[\n\v]\*)|(?<=[\n\v][ -]\*)|(?<=- \*)|(?<= \*)(?= *\n))", "♪"),
+    (r"♪[♪ ]*+[^♪\n]+♪+", " "),
     (r"[♪)\]@]", NOT_SPEECH),
     (r"\|(?<=\w\|)(?=[a-z])", "l"),
-    (r"[|_~^<>{}\\=]+", " "),
-    (r"  +", " "),
+    (r"[|_~^<>{}\\=]", " "),
+    (r"   *", " "),
 )
 
 # A word before a colon is a speaker's name, unless it is one that people say there.
@@ -59,19 +66,19 @@ mark_speakers = Rules(
     (r"\n--+ ?(?=[a-z])", CUE + "..."),
     (r"\n-[- ]*", CUE + SPEAKER),
     (r"\v-(?![-] ?[a-z])[- ]*", SPEAKER),
-    (r"-(?<=[.?!] -) ?(?=[^\s-])|-(?<=[?!]-) ?(?=[A-Z])", SPEAKER),
+    (r"-(?:(?<=[.?!] -) ?(?=[^\s-])|(?:(?<=[?!]-)|(?<=, -)) ?(?=[A-Z]))", SPEAKER),
     (r"-(?:(?<=[.?!] \" -)|(?<=[.?!]\" -)|(?<=-- -)) ?(?=[^\s-])", SPEAKER),
     (r"\n(\x01[^\n\x01]*?) - ?(?=[A-Z])(?![^\n]*\x01)", rf"\n\1{SPEAKER}"),
 )
-NAMED = re.compile(
-    rf"([\n\v\x01])(?=[^\n\v\x01:]{{1,31}}:)(?:{SHOUTED_NAME}(?! ?\d\d)|{NAME}(?= ?[^a-z\d ]))"
-)
+LINE_START = r"([\n\v\x01])(?=[^\n\v\x01:]{1,31}+:)"
+remove_shouted_names = Rules((rf"{LINE_START}{SHOUTED_NAME}(?! ?\d\d)", rf"\1{SPEAKER}"))
+remove_names = Rules((rf"{LINE_START}{NAME}(?= ?[^a-z\d ])", rf"\1{SPEAKER}"))
 
 CREDITS = [
     re.compile(pattern)
     for pattern in (
         r"sub(?:titl\w+|s|bed)(?: \w+){0,3} ?(?:by\b|:|ripped|downloaded)",
-        r"subtitles(?<=opensubtitles)|subtitles(?<=english subtitles)|subtitling",
+        r"subtitl(?:ing|es(?:(?<=opensubtitles)|(?<=english subtitles)))",
         r"caption(?:s|ed|ing)(?: \w+){0,3} by\b",
         r"sync(?:ed|hroni[sz]\w+|hro)?(?:,? (?:and|&)? ?\w+){0,2} ?(?:by\b|:)",
         r"transl(?:at(?:ed|ions?|or))(?:,? (?:and|&) \w+)? ?(?:by\b|:)",
@@ -81,22 +88,31 @@ CREDITS = [
         r"http",
         r"\. ?(?:org|com|net)\b(?<!\. net)",
         r"season \d+\W{1,4}episode \d",
-        r"\nepisode \d+ ?[:\v\n\"-]",
+        r"\nepisode \d+ ?[:\n\"-]",
         r"original air ?date",
         r"previously(?<=\npreviously) on",
     )
 ]
 
 
-def speech(cues: list[Cue]) -> str:
-    """The film's text, with `CUE` around each cue and `SPEAKER` where the subtitler marked one."""
-    text = CONTROL.sub("", "\0".join(["", *(cue.text.replace("\0", "") for cue in cues), ""]))
+def plain_text(cues: list[Cue]) -> str:
+    """The film's text without markup, with `CUE` around each cue."""
+    text = CONTROL.sub("", "\0".join(["", *[cue.text.replace("\0", "") for cue in cues], ""]))
     text = remove_tags(text.replace("\n", LINE).replace("\0", CUE))
     text = re.sub(r"& ?(#?\w{2,8}) ?;", _character, text)
     if not text.isascii():
-        text = NOT_ASCII.sub(lambda c: PLAIN.get(c[0], c[0]), unicodedata.normalize("NFC", text))
-    text = mark_speakers(remove_noises(_without_credits(remove_tags(text))))
-    return NAMED.sub(rf"\1{SPEAKER}", text).replace(LINE, " ")
+        text = unicodedata.normalize("NFC", text.replace("â€™", "'"))
+        text = NOT_ASCII.sub(lambda found: PLAIN.get(found[0], found[0]), text)
+    return remove_tags(text)  # those that were escaped
+
+
+def speech(text: str, english: bool) -> str:
+    """What is spoken, with `SPEAKER` where the subtitler marked one."""
+    text = mark_speakers(remove_noises(_without_credits(text)))
+    if ":" in text:
+        text = remove_shouted_names(text)
+        text = remove_names(text) if english else text
+    return text.replace(LINE, " ")
 
 
 def _character(entity: re.Match[str]) -> str:
@@ -105,7 +121,7 @@ def _character(entity: re.Match[str]) -> str:
 
 
 def _without_credits(text: str) -> str:
-    lowered = text.lower()
+    lowered = text.lower().replace(LINE, " ")
     ends = [credit.end() - 1 for pattern in CREDITS for credit in pattern.finditer(lowered)]
     if not ends:
         return text

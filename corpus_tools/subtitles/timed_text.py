@@ -8,8 +8,8 @@ from pysubs2.formats.subrip import SubripFormat
 
 from corpus_tools.subtitles.records import Cue, Subtitles, UnusableFile
 from corpus_tools.subtitles.timestamps import seconds
+from subtext_models.text import ENCODINGS
 
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 ASS_EVENTS = re.compile(r"^\[events\]", re.IGNORECASE | re.MULTILINE)
 TIMING = re.compile(
     r"^(-?\d[\d:;,. ]{3,24})(?:-{1,3}|[–—]) ?>[ \t]*(\d[\d:;,. ]{3,24}).*", re.MULTILINE
@@ -22,15 +22,15 @@ VTT_VOICE = re.compile(r"<v[ .][^<>]*>")
 
 def read_timed_text(data: bytes, encoding: str | None = None) -> Subtitles:
     """`encoding` takes the place of Windows-1252; Unicode files are recognised either way."""
-    text = "\n".join(line.strip() for line in decode_text(data, encoding).splitlines())
+    text = "\n".join(line.strip() for line in _decode(data, encoding).splitlines())
     try:
         return Subtitles(_ass_cues(text) if ASS_EVENTS.search(text) else _srt_cues(text))
     except (pysubs2.Pysubs2Error, ValueError, LookupError) as error:
         raise UnusableFile("malformed", str(error)[:200]) from None
 
 
-def decode_text(data: bytes, encoding: str | None = None) -> str:
-    encodings = [*ENCODINGS[:-1], encoding] if encoding else ENCODINGS
+def _decode(data: bytes, encoding: str | None) -> str:
+    encodings = [encoding if encoding and name == "cp1252" else name for name in ENCODINGS]
     best = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=1.0).best()
     if best is None:
         raise UnusableFile("unknown encoding", "name its code page with --encoding")

@@ -8,14 +8,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from corpus_tools.mining.features import RARE_WORD, Featurizer, tokenize
+from corpus_tools.mining.features import COMMON, END, RARE_WORD, Featurizer, tokenize
 from corpus_tools.mining.training.labels import Labelled
 from corpus_tools.mining.training.network import TurnNetwork
 
 WINDOW = 32  # sentences
 BATCH = 64
 VOCABULARY = 5_000
-WORD_DROPOUT = 0.05
+NAME_SHARE = 0.1  # a word that is more seldom written small is a name
+CAPITALISED = ("i", "i'm", "i'll", "i've", "i'd", "mr", "mrs", "dr", "ok")  # and yet no names
+WORD_DROPOUT = 0.12
 
 
 def common_words(films: Iterable[Labelled]) -> list[str]:
@@ -23,17 +25,13 @@ def common_words(films: Iterable[Labelled]) -> list[str]:
     films_with: Counter[str] = Counter()
     for film in films:
         films_with.update(set(tokenize([sentence.text for sentence in film.sentences])))
-    kept = [
-        (-max(count, films_with[word.capitalize()]), word)
-        for word, count in films_with.items()
-        if word == word.lower()
-        and word != "\0"
-        and not word[0].isdigit()
-        and (10 * count >= films_with[word.capitalize()])
-    ]
-    # Forms of "I" and titles always have a capital, and are no names.
-    always = ["i", "i'm", "i'll", "i've", "i'd", "mr", "mrs", "dr", "ok"]
-    return list(dict.fromkeys(always + [word for _, word in sorted(kept)]))[:VOCABULARY]
+    lower = [word for word in films_with if word == word.lower() != END and not word[0].isdigit()]
+    ranked = sorted(
+        (-max(films_with[word], films_with[word.capitalize()]), word)
+        for word in lower
+        if films_with[word] >= NAME_SHARE * films_with[word.capitalize()]
+    )
+    return list(dict.fromkeys([*CAPITALISED, *(word for _, word in ranked)]))[:VOCABULARY]
 
 
 class Batch(NamedTuple):
@@ -47,7 +45,7 @@ class Pool:
     """Films end to end, from which windows are drawn where the labels are."""
 
     def __init__(self, films: Sequence[Labelled], featurize: Featurizer, layout: bool) -> None:
-        rows = [self._rows(film, featurize, layout) for film in films if not film.allowed.all()]
+        rows = [self._rows(film, featurize, layout) for film in films if film.known]
         self.rows = Batch(
             *(torch.from_numpy(np.concatenate(part)) for part in zip(*rows, strict=True))
         )
@@ -70,7 +68,7 @@ def fit(
     network: TurnNetwork, mix: Sequence[tuple[Pool, float]], steps: int, rate: float
 ) -> Iterator[float]:
     """Takes the steps one by one, and yields each one's loss. `mix` gives each pool's weight."""
-    optimizer = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.05, fused=True)
+    optimizer = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.15, fused=True)
     total = sum(weight for _, weight in mix)
     network.train()
     for step in range(steps):
@@ -89,7 +87,7 @@ def fit(
 
 def _loss(network: TurnNetwork, batch: Batch) -> Tensor:
     """Minus the log of the probability that falls on the allowed links."""
-    forgotten = (torch.rand(batch.tokens.shape) < WORD_DROPOUT) & (batch.tokens > 100)
+    forgotten = (torch.rand(batch.tokens.shape) < WORD_DROPOUT) & (batch.tokens > COMMON)
     logits: Tensor = network(
         batch.tokens.masked_fill(forgotten, RARE_WORD), batch.wording, batch.layout
     )

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpus_tools.mining.fingerprint import run_hashes
+from corpus_tools.mining.rules import starts_turn
 from corpus_tools.mining.scripts import ScriptLine, answers, match
 from corpus_tools.segmentation import cornell
 from corpus_tools.subtitles.records import Cue, Sentence
@@ -24,13 +25,17 @@ SAME, REPLY, BREAK = (True, False, False), (False, True, False), (False, False, 
 NOT_SAME, NOT_REPLY, UNKNOWN = (False, True, True), (True, False, True), (True, True, True)
 
 NEAR_LINES = 3  # Cornell conversations this close may well share a scene
-SHARED_RUNS = 120  # five-word runs; unrelated films share a few dozen at most
-USES_DASHES = 0.03  # share of sentences
+SHARED_RUNS = 80  # five-word runs; unrelated films share a few dozen at most
+USES_DASHES = 0.02  # share of sentences
 
 
 class Labelled(NamedTuple):
     sentences: Sequence[Sentence]
     allowed: NDArray[np.bool_]
+
+    @property
+    def known(self) -> int:
+        return int((~self.allowed.all(axis=1)).sum())
 
 
 def from_script(sentences: Sequence[Sentence], script: list[ScriptLine]) -> Labelled:
@@ -86,16 +91,34 @@ def from_dashes(sentences: Sequence[Sentence]) -> Labelled:
         UNKNOWN if after.screen != before.last_screen else REPLY if after.dash else SAME
         for before, after in pairwise(sentences)
     ]
-    if labels.count(REPLY) < USES_DASHES * len(labels):
-        labels = [UNKNOWN] * len(labels)
-    return Labelled(sentences, np.array(labels))
+    return Labelled(sentences, np.array(labels) | (not _uses_dashes(sentences)))
+
+
+def _uses_dashes(sentences: Sequence[Sentence]) -> bool:
+    shared = sum(b.dash and b.screen == a.last_screen for a, b in pairwise(sentences))
+    return shared >= USES_DASHES * len(sentences)
 
 
 def _aligned(
     sentences: Sequence[Sentence], script: list[ScriptLine], label: Callable[[int, int], Label]
 ) -> Labelled:
     matches = match([sentence.text for sentence in sentences], script)
-    return _labelled(sentences, [m.line if m and m.pure else None for m in matches], label)
+    lines = [found.line if found and found.pure else None for found in matches]
+    return _labelled(sentences, _spread(sentences, lines), label)
+
+
+def _spread(sentences: Sequence[Sentence], lines: list[int | None]) -> list[int | None]:
+    """A sentence that the script lacks goes with its neighbour on the screen, but for a dash."""
+    if not _uses_dashes(sentences):
+        return lines
+    together = [at for at, pair in enumerate(pairwise(sentences)) if not starts_turn(*pair)]
+    for known, other in [
+        *((at, at + 1) for at in together),
+        *((at + 1, at) for at in together[::-1]),
+    ]:
+        if lines[other] is None:
+            lines[other] = lines[known]
+    return lines
 
 
 def _labelled(

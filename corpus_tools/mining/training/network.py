@@ -1,6 +1,6 @@
 """The turn network: reads both sides of each boundary, then the film in both directions.
 
-It is kept to about 150,000 multiplications a sentence, so that mining costs less than reading.
+It is kept to about 120,000 multiplications a sentence, so that mining costs less than reading.
 """
 
 import io
@@ -13,41 +13,37 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from corpus_tools.mining.features import HEAD, RESERVED, TAIL, Features
+from corpus_tools.mining.features import HEAD, NOTHING, RESERVED, TAIL, Features
 from corpus_tools.mining.turn_model import FORMAT, FORMAT_KEY, Link
 
-EDGE = 3  # tokens at each end of a sentence whose place matters
+FIRST, LAST = 4, 3  # tokens at the ends of a sentence, whose place matters
+EMBED, WIDTH, MEMORY = 32, 80, 40
 
 
 class TurnNetwork(nn.Module):
-    def __init__(
-        self,
-        words: int,
-        wording: int,
-        layout: int,
-        embed: int = 32,
-        width: int = 96,
-        memory: int = 48,
-        dropout: float = 0.15,
-    ) -> None:
+    def __init__(self, words: int, wording: int, layout: int) -> None:
         super().__init__()
         self.layout_width = layout
-        self.embedding = nn.Embedding(RESERVED + words, embed, padding_idx=0)
+        self.embedding = nn.Embedding(RESERVED + words, EMBED, padding_idx=NOTHING)
         nn.init.normal_(self.embedding.weight[1:], std=0.1)
-        self.sentence = nn.Linear((2 * EDGE + 3) * embed + wording, width)
-        self.as_first, self.as_second = nn.Linear(width, width), nn.Linear(width, width)
-        self.pair = nn.Linear(2 * width, width)
-        self.layout = nn.Sequential(nn.Linear(layout, width), nn.ReLU(), nn.Linear(width, width))
-        self.context = nn.LSTM(width, memory, batch_first=True, bidirectional=True)
+        self.sentence = nn.Linear((FIRST + LAST + 2) * EMBED + wording, WIDTH)
+        self.as_first, self.as_second = nn.Linear(WIDTH, WIDTH), nn.Linear(WIDTH, WIDTH)
+        self.pair = nn.Linear(2 * WIDTH, WIDTH)
+        self.layout = nn.Sequential(nn.Linear(layout, WIDTH), nn.ReLU(), nn.Linear(WIDTH, WIDTH))
+        self.context = nn.LSTM(WIDTH, MEMORY, batch_first=True, bidirectional=True)
         self.link = nn.Sequential(
-            nn.Linear(width + 2 * memory, 64), nn.ReLU(), nn.Linear(64, len(Link))
+            nn.Linear(WIDTH + 2 * MEMORY, WIDTH), nn.ReLU(), nn.Linear(WIDTH, len(Link))
         )
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = nn.Dropout(0.15)
+
+    def learn_wording(self, learn: bool) -> None:
+        for part in (self.embedding, self.sentence, self.as_first, self.as_second, self.pair):
+            part.requires_grad_(learn)
 
     def forward(self, tokens: Tensor, wording: Tensor, layout: Tensor) -> Tensor:
         """(batch, sentences, Link) logits. An all-zero layout means that only text is known."""
         words = self.embedding(tokens)  # (batch, sentences, HEAD + TAIL, embed)
-        edges = torch.cat([words[:, :, : EDGE + 1], words[:, :, -EDGE:]], dim=2).flatten(2)
+        edges = torch.cat([words[:, :, :FIRST], words[:, :, -LAST:]], dim=2).flatten(2)
         bags = [words[:, :, :HEAD].sum(2) / 2, words[:, :, -TAIL:].sum(2) / 2]
         sentences = self.dropout(self.sentence(torch.cat([edges, *bags, wording], dim=2)).relu())
         first, second = self.as_first(sentences), self.as_second(sentences)
