@@ -54,12 +54,17 @@ def _plugin_options() -> dict[str, tuple[str, FieldInfo, ChatOption]]:
     }
 
 
+def _choices(annotation: Any) -> list[str]:
+    if get_origin(annotation) is Literal:
+        return list(map(str, get_args(annotation)))
+    return [choice for part in get_args(annotation) for choice in _choices(part)]
+
+
 def _with_plugin_options(command: Any) -> Any:
     """Typer reads options from the signature. Values stay text, for the plugin to validate."""
     *parameters, _ = inspect.signature(command).parameters.values()
     for key, (_, field, mark) in _plugin_options().items():
-        choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
-        metavar = mark.metavar or "|".join(map(str, choices)) or None
+        metavar = mark.metavar or "|".join(_choices(field.annotation)) or None
         option = typer.Option(help=field.description, metavar=metavar, show_default=False)
         kind = bool | None if field.annotation is bool else str | None
         parameters.append(

@@ -1,12 +1,13 @@
 """Logging that holds no message text and no tokens."""
 
 import logging
+import os
 import traceback
 from pathlib import Path
 from typing import Any
 
 from subtext_bot.plugin import SubtextError
-from subtext_bot.settings import SECRETS, secret
+from subtext_bot.settings import SECRETS
 
 
 def describe(error: BaseException) -> str:
@@ -20,7 +21,7 @@ def describe(error: BaseException) -> str:
 
 def redact(text: str) -> str:
     for name in SECRETS:
-        if value := secret(name):
+        if value := os.environ.get(name, "").strip():
             text = text.replace(value, f"<{name}>")
     return text
 

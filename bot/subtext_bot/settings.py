@@ -176,7 +176,10 @@ def _explain(model: Any, problem: Mapping[str, Any]) -> str:
 
 
 def secret(name: str) -> str | None:
-    return os.environ.get(name, "").strip() or None
+    value = os.environ.get(name, "").strip()
+    if not (value.isascii() and value.isprintable()):
+        raise SubtextError(f"{name} holds a line break or another stray character: copy it again")
+    return value or None
 
 
 def database_path() -> Path:

@@ -38,7 +38,7 @@ class Commands(Plugin):
         if not (last := context.bot.last_reply()):
             return _fixed("I have not said anything here lately.")
         scores = {candidate["text"]: candidate for candidate in last.details.get("candidates", ())}
-        ranked = dict.fromkeys([last.text, *last.alternatives, *scores])
+        ranked = [last.text, *last.alternatives]
         shown = list(islice(filter(context.bot.passes, ranked), 1 + RIVALS_SHOWN))
         if not scores and shown in ([], [last.text]):
             return _fixed("That reply had no rivals.")

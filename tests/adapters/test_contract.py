@@ -200,3 +200,13 @@ async def test_a_crowd_beyond_the_platforms_send_rate_is_all_answered(platform):
             await user.post(f"{number}", direct=True, chat=number, author=number)
         assert await user.pipeline.outcomes(60) == ["answered"] * 60
         assert all(message.text == f"heard {message.chat}" for message in user.server.sent)
+
+
+async def test_rasa_without_a_handover_never_leaves_the_user_unanswered(rasa_url):
+    user = RasaUser(rasa_url)
+    user.events = [{"event": "user", "text": "abstain"}]
+    assert [r["text"] for r in await user.call()] == ["Sorry, I can't help with that."]
+    user.events.append({"event": "user", "text": "abstain"})
+    user.domain = {"responses": {"utter_default": [{"text": "Pardon?"}]}}
+    assert [r["response"] for r in await user.call()] == ["utter_default"]
+    assert [await user.ask("hi") for _ in range(5)] == ["heard hi"] * 5

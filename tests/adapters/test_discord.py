@@ -38,6 +38,10 @@ async def test_a_reply_to_the_bot_addresses_it_but_its_own_words_do_not(user):
     assert await user.ignores(own, user.server.event("", **quoting))
 
 
+async def test_a_server_that_is_not_cached_yet_is_no_direct_conversation(user):
+    assert "Only moderators" in await user.ask("/pause", guild_id="999")
+
+
 async def test_other_people_are_named_not_numbered(user):
     mentions = [fake_discord.user(BOT, bot=True), fake_discord.user(800000000000000002)]
     await user.ask("ask <@800000000000000002>", mentions=mentions)

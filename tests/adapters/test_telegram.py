@@ -1,10 +1,12 @@
+import asyncio
+
 import pytest
 
 from subtext_bot import SubtextError
 from subtext_bot.adapters import telegram
-from tests.adapters.bots import chat_bot
-from tests.adapters.fake_telegram import BOT
-from tests.bot.support import until
+from tests.adapters.bots import WatchedPipeline, chat_bot
+from tests.adapters.fake_telegram import BOT, TOKEN
+from tests.bot.support import free_port, until
 
 
 @pytest.fixture
@@ -73,6 +75,19 @@ async def test_history_bans_and_access_follow_a_group_that_migrates(announced):
         assert "hello" in await user.ask("history", chat=1011)
         assert await user.ask("say rude|kind", chat=1011) == "kind"
         assert await user.ask("hello", chat=12) is None
+
+
+async def test_a_webhook_port_in_use_or_a_missing_api_stops_it_with_the_fix(user):
+    taken = {
+        "webhook_url": "https://bot.invalid/",
+        "webhook_listen": user.server.url.rpartition(":")[2],
+    }
+    absent = {"api_url": f"http://127.0.0.1:{free_port()}"}
+    for settings, fix in ((taken, "change webhook_listen"), (absent, "check the network")):
+        settings = {"api_url": user.server.url} | settings
+        async with WatchedPipeline(telegram=settings) as pipeline:
+            with pytest.raises(SubtextError, match=fix):
+                await telegram.serve(TOKEN, pipeline, asyncio.Event())
 
 
 async def test_the_webhook_refuses_a_wrong_secret():

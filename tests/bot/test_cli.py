@@ -160,6 +160,11 @@ def test_a_mistake_ends_with_its_fix_in_one_line(subtext, arguments, fix):
     assert fix in err
 
 
+def test_a_badly_copied_key_is_refused_without_being_shown(subtext):
+    status, _, err = subtext("run", "--http", "0", SUBTEXT_API_KEY="top\nsecret")
+    assert (status, "copy it again" in err, "secret" in err) == (1, True, False)
+
+
 async def test_doctor_tries_the_token_and_does_not_show_it(subtext, tmp_path):
     async with FakeTelegram() as server:
         write_config(tmp_path, f'[telegram]\napi_url = "{server.url}"')

@@ -96,7 +96,7 @@ class _Client(discord.AutoShardedClient):
             return
         quoted = event.reference and event.reference.resolved
         replies_to_us = isinstance(quoted, discord.Message) and quoted.author == self.user
-        if event.guild and self.user not in event.mentions and not replies_to_us:
+        if _server(event) and self.user not in event.mentions and not replies_to_us:
             return
         # Empty means an attachment alone, or a reply without a ping, whose text is withheld.
         if event.content:
@@ -148,7 +148,7 @@ def _message(
     text: str,
     permissions: discord.Permissions,
 ) -> Message:
-    server = event.guild and event.guild.id
+    server = _server(event)
     parent = getattr(event.channel, "parent_id", None)
     return Message(
         text,
@@ -161,6 +161,11 @@ def _message(
         id=str(event.id),
         sent_at=event.created_at.timestamp(),
     )
+
+
+def _server(event: discord.Message | discord.Interaction) -> int | None:
+    """A server that is not cached yet has no `guild`, and must not pass for a direct message."""
+    return event.guild.id if event.guild else getattr(event.channel, "guild_id", None)
 
 
 def _permissions(event: discord.Message) -> discord.Permissions:
@@ -188,7 +193,7 @@ class _ChatChannel(Channel):
 
     async def send(self, text: str) -> None:
         event = self._event
-        quote = event.to_reference(fail_if_not_exists=False) if event.guild else None
+        quote = event.to_reference(fail_if_not_exists=False) if _server(event) else None
         for index, part in enumerate(_parts(text)):
             # Discord drops a repeated nonce, so sending again cannot say it twice.
             post: Any = partial(

@@ -59,7 +59,7 @@ def safe_address(address: str) -> tuple[str, int]:
         loopback = host == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
         loopback = False
-    if not loopback and not secret("SUBTEXT_API_KEY"):
+    if not secret("SUBTEXT_API_KEY") and not loopback:
         raise SubtextError(f"others can reach {address}: set SUBTEXT_API_KEY, or use 127.0.0.1")
     return host, port
 
