@@ -56,7 +56,6 @@ def write_pages(report: Report, folder: Path) -> None:
         cells_per_axis=CELLS,
         sampled=len(sample),
         dialogues=sample[:: max(1, len(sample) // SHOWN)][:SHOWN],
-        longest_shown=LONGEST_SHOWN,
     )
     (folder / "report.html").write_text(page, "utf-8", newline="\n")
     splits = [split for split in SPLITS if (folder / split).exists()]
@@ -70,8 +69,14 @@ def _sample(shards: Sequence[Path], dialogues: int) -> list[dict[str, Any]]:
     sample = []
     for shard in shards:
         with shard.open("rb") as lines:
-            sample += [orjson.loads(line) for line in islice(lines, 0, None, step)]
+            sample += map(_opening, islice(lines, 0, None, step))
     return sample
+
+
+def _opening(line: bytes) -> dict[str, Any]:
+    dialogue: dict[str, Any] = orjson.loads(line)
+    turns = dialogue["turns"]
+    return dialogue | {"turns": turns[:LONGEST_SHOWN], "more": max(0, len(turns) - LONGEST_SHOWN)}
 
 
 def _bars(counts: dict[int, int], first: int, last: int) -> list[Bar]:
@@ -83,7 +88,7 @@ def _affect_cells(sample: list[dict[str, Any]]) -> list[Cell]:
     words = Counter(
         word
         for dialogue in sample
-        for turn in dialogue["turns"][:LONGEST_SHOWN]
+        for turn in dialogue["turns"]
         for word in WORD.findall(turn["text"].lower())
     )
     cells: dict[tuple[int, int], Counter[str]] = defaultdict(Counter)

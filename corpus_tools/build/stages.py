@@ -9,14 +9,12 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
-
 from corpus_tools.build import extracted
 from corpus_tools.build.assembly import assemble
 from corpus_tools.build.batches import Job, process_batch
 from corpus_tools.build.folder import Folder, NothingUsable, claimed
 from corpus_tools.build.pages import write_pages
+from corpus_tools.build.progress import progress
 from corpus_tools.build.report import CORPUS, SENTENCES, Report, Tally, read_report, write_report
 from corpus_tools.build.segmenting import turn_model
 from corpus_tools.build.settings import Mining, Reading, Segmenter
@@ -40,9 +38,8 @@ def extract(inputs: Sequence[Path], out: Path, reading: Reading, workers: Worker
 def embed(sentences: Path, out: Path, variant: int = 6) -> Embeddings:
     EMBEDDINGS_FILE.check_writable(out)
     films = extracted.stored_films(sentences)
-    with _progress() as progress:
-        bar = progress.add_task("Embedding", total=(EPOCHS + 1) * len(films))
-        texts = extracted.Texts(films, partial(progress.advance, bar))
+    with progress("Embedding", (EPOCHS + 1) * len(films)) as advance:
+        texts = extracted.Texts(films, partial(advance, 1))
         embeddings = train_embeddings(texts, variant, epochs=EPOCHS)
     embeddings.save(out)
     return embeddings
@@ -142,27 +139,13 @@ def _process(
         for block, batch in batches.items()
         if not block.exists()
     }
-    with _progress() as progress:
-        done = len(jobs) - sum(len(batches[block]) for block in tasks)
-        if done:
-            progress.console.print(f"Resuming: {done:,} of {len(jobs):,} films are done.")
-        bar = progress.add_task(
-            "Mining" if mining else "Extracting", total=len(jobs), completed=done
-        )
+    done = len(jobs) - sum(len(batches[block]) for block in tasks)
+    with progress("Mining" if mining else "Extracting", len(jobs), done) as advance:
         for block, content in workers.run(tasks):
             block.with_suffix(".partial").write_bytes(content)
             block.with_suffix(".partial").replace(block)
-            progress.advance(bar, len(batches[block]))
+            advance(len(batches[block]))
     return list(batches)
-
-
-def _progress() -> Progress:
-    return Progress(
-        *Progress.get_default_columns(),
-        MofNCompleteColumn(),
-        console=Console(stderr=True),
-        refresh_per_second=2,
-    )
 
 
 def _digest(*parts: object) -> str:

@@ -40,7 +40,7 @@ def label(source: Source) -> Label:
         return Label(found[1], found[2], int(year) if year else None, genre)
     if found := OPUS_2018.search(path):
         return Label(found[2], found[3], int(found[1]) if len(found[1]) == 4 else None)
-    return Label(None, DISC.sub("", path))
+    return Label(None, DISC.sub("/disc/", path))
 
 
 def group_uploads(sources: list[Source], keep_duplicates: bool) -> list[Candidates]:
@@ -58,11 +58,13 @@ def group_uploads(sources: list[Source], keep_duplicates: bool) -> list[Candidat
         uploads.sort(key=lambda discs: -sum(disc.size for disc in discs))
         choices = [[upload] for upload in uploads] if keep_duplicates else [uploads]
         grouped += [Candidates(film, choice) for choice in choices]
-    # A worker keeps one zip open at a time.
-    return sorted(
-        grouped,
-        key=lambda film: (film.uploads[0][0].member is not None and film.uploads[0][0].path) or "",
-    )
+    return sorted(grouped, key=_zip_of)
+
+
+def _zip_of(film: Candidates) -> str:
+    """A worker keeps one zip open at a time, so the films of each should come together."""
+    first = film.uploads[0][0]
+    return "" if first.member is None else first.path
 
 
 def _full_path(source: Source) -> str:

@@ -4,9 +4,8 @@ A pair of turns is real if each is one speaker's and the second answers the firs
 to group a film's sentences, the search finds the one whose pairs are worth most in total.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from operator import itemgetter
-from typing import NamedTuple
 
 import numpy as np
 
@@ -20,32 +19,23 @@ MOST_PIECES = 8  # runs of such sentences in one turn
 WORD_LOST = 0.016  # what a pair loses for each word that is likely cut off either of its ends
 
 
-class _Piece(NamedTuple):
-    """Sentences that stay together, and the boundary before them."""
-
-    start: int
-    same: float
-    reply: float
-    pure: float  # that all of it is one speaker's
-    lost_before: float  # the cost of starting a dialogue's pair here
-    lost_after: float  # and of ending one with this piece
-
-
-# A turn, as the last of the best grouping that ends with it. A plain tuple, for speed:
-# (worth, pure, lost_before, first piece, stop piece, answers the turn before, the turn before)
+# The search makes thousands of these for each film, so they are plain tuples.
+# Sentences that stay together, and the boundary before them:
+# (first sentence, P(same speaker), P(reply), P(all one speaker's), cost before, cost after)
+_Piece = tuple[int, float, float, float, float, float]
+# A turn, as the last of the best grouping that ends with it:
+# (worth, P(all one speaker's), cost before, first piece, stop piece, answers, turn before)
 _Path = tuple[float, float, float, int, int, bool, "_Path | None"]
 
 
 def decode(sentences: Sequence[Sentence], links: Floats, min_confidence: float) -> list[Dialogue]:
     pieces = _pieces(sentences, links)
-    starts = [*(piece.start for piece in pieces), len(sentences)]
+    starts = [*(piece[0] for piece in pieces), len(sentences)]
     dialogues: list[list[tuple[int, int, float]]] = []
-    for _, pure, _, first, stop, answers, _ in reversed(
-        list(_back(_search(pieces, min_confidence)))
-    ):
+    for _, pure, _, first, stop, answers, _ in _unwound(_search(pieces, min_confidence)):
         if not answers:
             dialogues.append([])
-        confidence = round(pure * (pieces[first].reply if answers else 1), 2)
+        confidence = round(pure * (pieces[first][2] if answers else 1), 2)
         dialogues[-1].append((starts[first], starts[stop], confidence))
     return [
         [turn_of(sentences[start:stop], confidence) for start, stop, confidence in turns]
@@ -64,7 +54,7 @@ def _pieces(sentences: Sequence[Sentence], links: Floats) -> list[_Piece]:
     lasts = np.append(starts[1:], len(same)) - 1
     pure = np.multiply.reduceat(np.where(same < CERTAIN, 1, same), starts)
     columns = (starts, same[starts], links[starts, Link.REPLY], pure, before[starts], after[lasts])
-    return list(map(_Piece, *(column.tolist() for column in columns)))
+    return list(zip(*(column.tolist() for column in columns), strict=True))
 
 
 def _expected_loss(goes_on: list[float], costs: list[float]) -> Floats:
@@ -79,8 +69,8 @@ def _search(pieces: list[_Piece], price: float) -> _Path:
     """Dynamic programming over turns. A pair is worth its chance of being real, less `price`."""
     start: _Path = (0.0, 0.0, 0.0, 0, 0, False, None)
     best, ending_at = [start], [[start]]  # by the number of pieces that they cover
-    for stop, last in enumerate(pieces, 1):
-        paths, pure, kept = [], 1.0, 1 - last.lost_after
+    for stop, (*_, lost_after) in enumerate(pieces, 1):
+        paths, pure, kept = [], 1.0, 1 - lost_after
         for first in range(stop - 1, max(stop - MOST_PIECES, 0) - 1, -1):
             _, same, reply, own_pure, lost_before, _ = pieces[first]
             pure *= own_pure
@@ -100,7 +90,9 @@ def _search(pieces: list[_Piece], price: float) -> _Path:
     return best[-1]
 
 
-def _back(path: _Path) -> Iterator[_Path]:
+def _unwound(path: _Path) -> list[_Path]:
+    turns = []
     while (before := path[-1]) is not None:
-        yield path
+        turns.append(path)
         path = before
+    return turns[::-1]

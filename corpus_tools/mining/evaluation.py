@@ -20,7 +20,7 @@ from corpus_tools.mining.rules import starts_turn
 from corpus_tools.mining.scripts import ScriptLine, match, read_scripts, title_of
 from corpus_tools.mining.turn_model import Link
 from corpus_tools.subtitles.records import Sentence
-from corpus_tools.text import read_text
+from subtext_models.text import read_text
 
 Scores = dict[str, dict[str, float]]
 

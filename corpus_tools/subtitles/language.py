@@ -18,4 +18,5 @@ def is_english(text: str) -> bool:
     words = WORD.findall(text[middle : middle + SAMPLE].lower())
     latin = sum(word[0] < "\u0250" for word in words)
     english = sum(word in ENGLISH for word in words)
-    return 2 * latin >= len(words) and english >= LEAST_SHARE * len(words) - SLACK
+    evidence = min(len(words), 2 * len(set(words)))  # a few words repeated prove nothing
+    return 2 * latin >= len(words) and english >= LEAST_SHARE * evidence - SLACK

@@ -8,6 +8,7 @@ from corpus_tools.subtitles.timed_text import read_timed_text
 
 FORMATS = (".xml", ".srt", ".vtt", ".ass", ".ssa")
 MAX_CUES = 50_000
+MAX_CHARACTERS = 2_500_000
 MAX_CUE_LENGTH = 2_000
 DISC_CUES = 50  # the least that a disc holds
 DISC_SECONDS = 600
@@ -17,10 +18,11 @@ def read_subtitles(data: bytes, suffix: str, encoding: str | None = None) -> Sub
     subtitles = read_opus(data) if suffix == ".xml" else read_timed_text(data, encoding)
     if not subtitles.cues:
         raise UnusableFile("not subtitles", "no timed text")
-    if len(subtitles.cues) > MAX_CUES:
-        raise UnusableFile("too large", f"over {MAX_CUES:,} cues")
-    cues = [cue for cue in dict.fromkeys(subtitles.cues) if len(cue.text) <= MAX_CUE_LENGTH]
-    return subtitles._replace(cues=sorted(_discs_end_to_end(cues), key=attrgetter("start")))
+    cues = [cue for cue in subtitles.cues if len(cue.text) <= MAX_CUE_LENGTH]
+    if len(cues) > MAX_CUES or sum([len(cue.text) for cue in cues]) > MAX_CHARACTERS:
+        raise UnusableFile("too large", f"over {MAX_CUES:,} cues or {MAX_CHARACTERS:,} characters")
+    distinct = dict.fromkeys(_discs_end_to_end(cues))  # ASS repeats a line to draw it in layers
+    return subtitles._replace(cues=sorted(distinct, key=attrgetter("start")))
 
 
 def _discs_end_to_end(cues: list[Cue]) -> list[Cue]:

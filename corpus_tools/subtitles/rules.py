@@ -5,7 +5,7 @@ look behind it, because `re` can then skip to the next candidate.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 CUE = "\n"  # stands before and after every cue
 LINE = "\v"  # a line break within a cue
@@ -13,6 +13,13 @@ SPEAKER = "\x01"  # a dash or a name stood here
 NOT_SPEECH = "\x02"  # what this speaker has on this screen is dropped
 
 Replacement = str | Callable[[re.Match[str]], str]
+
+
+def replace_each(text: str, olds: Iterable[str], new: str) -> str:
+    """Far quicker than a character class where the text holds few of them."""
+    for old in olds:
+        text = text.replace(old, new)
+    return text
 
 
 class Rules:

@@ -1,7 +1,6 @@
 """Cues to sentences: splits a screen that holds several, and joins one that spans screens."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from corpus_tools.subtitles.language import is_english
@@ -19,6 +18,7 @@ from corpus_tools.subtitles.spelling import (
 STOP = "\x03"  # between two sentences of one speaker on one screen
 TITLES = ("Mr", "Mrs", "Ms", "Dr", "St", "Lt", "Sgt", "Col", "Capt", "Gen", "Prof", "Mt", "vs")
 NO_TITLE = "".join(rf"(?<!\b(?i:{title})\. )" for title in TITLES)
+PIECE = re.compile(rf"([{CUE}{SPEAKER}{STOP}])[ ,:;?!]*+([^{CUE}{SPEAKER}{STOP}]*+)")
 LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 CAPTION = re.compile(r"[ -~]{3,}[A-Z\d]")  # such as THE END
 LONGEST_PAUSE = 4.0  # seconds within a sentence
@@ -57,25 +57,37 @@ def clean_sentences(cues: list[Cue]) -> Speech:
         text = fix_scanning(fix_apostrophes(fix_misread_marks(text)))
     else:
         text = fix_apostrophes(join_elisions(text))
+    return Speech(_finished(_sentences(cues, mark_stops(_without_songs(text)))), english)
+
+
+def _without_songs(text: str) -> str:
+    if NOT_SPEECH not in text:
+        return text
+    return re.sub(
+        rf"([{CUE}{SPEAKER}])[^{CUE}{SPEAKER}{NOT_SPEECH}]*+{NOT_SPEECH}[^{CUE}{SPEAKER}]*",
+        r"\1",
+        text,
+    )
+
+
+def _sentences(cues: list[Cue], text: str) -> list[Sentence]:
     sentences: list[Sentence] = []
-    for piece in _pieces(cues, mark_stops(text).split(CUE)[1:-1]):
-        if sentences and _continues(sentences[-1], piece):
-            sentences[-1] = _joined(sentences[-1], piece)
-        else:
-            sentences.append(piece)
-    return Speech(_finished(sentences), english)
-
-
-def _pieces(cues: list[Cue], texts: list[str]) -> Iterator[Sentence]:
-    for screen, ((start, end, _), text) in enumerate(zip(cues, texts, strict=True)):
-        end, dash = end if end > start else start, False
-        for part in text.split(SPEAKER):
-            for piece in () if NOT_SPEECH in part else part.split(STOP):
-                piece = piece.lstrip(" ,:;?!").rstrip()
-                if piece and (piece[0].isalnum() or LETTER_OR_DIGIT.search(piece)):
-                    yield Sentence(piece, start, end, screen, screen, dash)
-                    dash = False
+    screen, start, end, dash = -1, 0.0, 0.0, False
+    for mark, words in PIECE.findall(text, 0, len(text) - 1):
+        if mark == CUE:
+            screen, dash = screen + 1, False
+            start, end, _ = cues[screen]
+        elif mark == SPEAKER:
             dash = True
+        if words and (words[0].isalnum() or LETTER_OR_DIGIT.search(words)):
+            piece = Sentence(
+                words.rstrip(), start, end if end > start else start, screen, screen, dash
+            )
+            if sentences and _continues(sentences[-1], piece):
+                piece = _joined(sentences.pop(), piece)
+            sentences.append(piece)
+            dash = False
+    return sentences
 
 
 def _continues(before: Sentence, piece: Sentence) -> bool:

@@ -5,9 +5,11 @@ import re
 import unicodedata
 
 from corpus_tools.subtitles.records import Cue
-from corpus_tools.subtitles.rules import CUE, LINE, NOT_SPEECH, SPEAKER, Rules
+from corpus_tools.subtitles.rules import CUE, LINE, NOT_SPEECH, SPEAKER, Rules, replace_each
 
-CONTROL = re.compile(r"[\x01-\x08\x0b-\x1f\x7f]")
+CONTROL = [chr(code) for code in (*range(1, 9), *range(11, 32), 127)]
+SYMBOLS = "|_~^<>{}\\="
+LEFT_OF_NOISE = "♪)]@"  # where one of these is left, its line is a song or the end of a sound
 PLAIN = {
     **dict.fromkeys("‘’‚´ʼ\x91\x92", "'"),
     **dict.fromkeys("“”„«»¨\x93\x94", '"'),
@@ -36,8 +38,8 @@ remove_noises = Rules(
     (r"`", "'"),
     (r"\t", " "),
     (r"'(?:'|(?<!in ')(?<!in') ')", '"'),
-    (r"\[[^\[\]\n]*\]+(?: ?:)?", " "),
-    (r"\([^()\n]*\)+(?: ?:)?", " "),
+    (r"\[[^\[\]\n]*\]+", " "),
+    (r"\([^()\n]*\)+", " "),
     (r"\([^\n]*", ""),
     (r"\[[^\n]*", ""),
     (r"#(?! ?\d)", "♪"),
@@ -46,10 +48,7 @@ remove_noises = Rules(
     (r"&(?<=\n&)(?=[^\n]*& *\n)[^\n]*", "♪"),
     (r"\*(?:(?<=[\n\v]\*)|(?<=[\n\v][ -]\*)|(?<=- \*)|(?<= \*)(?= *\n))", "♪"),
     (r"♪[♪ ]*+[^♪\n]+♪+", " "),
-    (r"[♪)\]@]", NOT_SPEECH),
     (r"\|(?<=\w\|)(?=[a-z])", "l"),
-    (r"[|_~^<>{}\\=]", " "),
-    (r"   *", " "),
 )
 
 # A word before a colon is a speaker's name, unless it is one that people say there.
@@ -61,6 +60,7 @@ NAME = rf"(?!(?i:{SAID})\b)[A-Z][\w.'-]*(?: (?:[A-Z&#\d][\w.'-]*|'|on|over)){{0,
 SHOUTED_NAME = r"[A-Zl][A-Zl\d .'#&-]{1,30}:"
 
 mark_speakers = Rules(
+    (r"   *", " "),
     (r"\n[ \v]+", CUE),
     (r"\v[ \v]+", LINE),
     (r"\n--+ ?(?=[a-z])", CUE + "..."),
@@ -70,9 +70,9 @@ mark_speakers = Rules(
     (r"-(?:(?<=[.?!] \" -)|(?<=[.?!]\" -)|(?<=-- -)) ?(?=[^\s-])", SPEAKER),
     (r"\n(\x01[^\n\x01]*?) - ?(?=[A-Z])(?![^\n]*\x01)", rf"\n\1{SPEAKER}"),
 )
-LINE_START = r"([\n\v\x01])(?=[^\n\v\x01:]{1,31}+:)"
-remove_shouted_names = Rules((rf"{LINE_START}{SHOUTED_NAME}(?! ?\d\d)", rf"\1{SPEAKER}"))
-remove_names = Rules((rf"{LINE_START}{NAME}(?= ?[^a-z\d ])", rf"\1{SPEAKER}"))
+SHOUTED_LABEL = re.compile(rf"{SHOUTED_NAME}(?! ?\d\d)")
+LABEL = re.compile(rf"{SHOUTED_LABEL.pattern}|{NAME}(?= ?[^a-z\d ])")
+LONGEST_LABEL = 32
 
 CREDITS = [
     re.compile(pattern)
@@ -97,8 +97,8 @@ CREDITS = [
 
 def plain_text(cues: list[Cue]) -> str:
     """The film's text without markup, with `CUE` around each cue."""
-    text = CONTROL.sub("", "\0".join(["", *[cue.text.replace("\0", "") for cue in cues], ""]))
-    text = remove_tags(text.replace("\n", LINE).replace("\0", CUE))
+    text = "\0".join(["", *[cue.text.replace("\0", "") for cue in cues], ""])
+    text = remove_tags(replace_each(text, CONTROL, "").replace("\n", LINE).replace("\0", CUE))
     text = re.sub(r"& ?(#?\w{2,8}) ?;", _character, text)
     if not text.isascii():
         text = unicodedata.normalize("NFC", text.replace("â€™", "'"))
@@ -108,16 +108,26 @@ def plain_text(cues: list[Cue]) -> str:
 
 def speech(text: str, english: bool) -> str:
     """What is spoken, with `SPEAKER` where the subtitler marked one."""
-    text = mark_speakers(remove_noises(_without_credits(text)))
-    if ":" in text:
-        text = remove_shouted_names(text)
-        text = remove_names(text) if english else text
-    return text.replace(LINE, " ")
+    text = replace_each(remove_noises(_without_credits(text)), LEFT_OF_NOISE, NOT_SPEECH)
+    text = mark_speakers(replace_each(text, SYMBOLS, " "))
+    return _without_labels(text, LABEL if english else SHOUTED_LABEL).replace(LINE, " ")
+
+
+def _without_labels(text: str, label: re.Pattern[str]) -> str:
+    """Colons are rare, so the search starts from them."""
+    kept, done = [], 0
+    for colon in re.finditer(":", text):
+        window = max(done, colon.start() - LONGEST_LABEL), colon.start()
+        line = 1 + max(text.rfind(mark, *window) for mark in (CUE, LINE, SPEAKER))
+        if line and (found := label.match(text, line)):
+            kept += [text[done:line], SPEAKER]
+            done = found.end()
+    return "".join([*kept, text[done:]])
 
 
 def _character(entity: re.Match[str]) -> str:
     character = html.unescape(f"&{entity[1]};")
-    return " " if character.isspace() or CONTROL.match(character) else character
+    return " " if character.isspace() or character in CONTROL else character
 
 
 def _without_credits(text: str) -> str:

@@ -20,19 +20,16 @@ def _single_quoted(quote: re.Match[str]) -> str:
     return f"'{quote[1]}'"
 
 
-fix_spacing = Rules(
-    (r'"([^"\n\x01]*)"', _quoted),
-    (r"   *", " "),
-    (r" (?=[,?!;:%]|\.(?!\d))", ""),
+_fix_marks = Rules(
     (r",,,", "..."),
     (r"\.\.+", "..."),
     (r"\.\.\.(?<=\w\.\.\.)(?=\w)", "... "),
     (r",(?<=[a-z],)(?=[a-zA-Z])", ", "),
-    (r"([.?!])(?<=[a-z][a-z].)(?=[A-Z][a-z' ])", r"\1 "),
+    *((rf"\{mark}(?=[A-Z][a-z' ])(?<=[a-z][a-z].)", f"{mark} ") for mark in ".?!"),
     (r"\. (?:(?<=\b[ap]\. )(?=m\b)|(?<=\b[A-HJ-Z]\. )(?=[A-Z]\.)|(?<=\d\. )(?=\d))", "."),
     (r":(?<=\d:) (?=\d\d\b)", ":"),
     (r",(?<=\d,) (?=\d00\b)", ","),
-    (r"([$£€#]) (?=\d)", r"\1"),
+    *((rf"\{sign} (?=\d)", sign) for sign in "$£€#"),
     (r"-(?: ?-)+", "--"),
     (r"-(?<=\w-) (?=\w)", "-"),
     (r"-(?<=, -) ", ""),
@@ -42,6 +39,16 @@ fix_spacing = Rules(
     (r" / ", "/"),
     (r"/ ", "/"),
 )
+
+_pair_quotes = Rules((r'"([^"\n\x01]*)"', _quoted), (r"   *", " "), (r" \.(?!\d)", "."))
+
+
+def fix_spacing(text: str) -> str:
+    text = _pair_quotes(text)
+    for mark in ",?!;:%":
+        text = text.replace(f" {mark}", mark)
+    return _fix_marks(text)
+
 
 join_elisions = Rules((r"\b([cdjlmnstCDJLMNST]|[Qq]u) ?' (?=\w)", r"\1'"))
 
@@ -74,7 +81,7 @@ fix_scanning = Rules(
     (r"i(?:(?<=[a-z][.?!] i)|(?<=[a-z][.?!]\ni)|(?<=\x01i))(?=[tfns]\b)", "I"),
     (r"O(?<!\wO)(?=o[mnu][a-z]|an\b|all\b|h[aeiru][a-z]{2})(?!hio|omph)", "C"),
     (r"f(?<=\b[OoIi]f)(?=you|th[eai]|wh?[aeo])", "f "),
-    (r"1(?<![\d,.]1)(?<!\d 1) (?=\d(?:\d\d)?\b(?! \d|/))", "1"),
+    (r"1(?<![\w,.#]1)(?<!\d 1) (?=\d(?:\d\d)?\b(?! [\dA-Z]|/))", "1"),
     (r"0(?<![\w.,:$]0)(?=(?:h|K|kay|f|n|ne|r|ur|ut|nly)\b)", "O"),
 )
 

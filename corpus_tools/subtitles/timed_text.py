@@ -1,6 +1,7 @@
 """Reads SRT, WebVTT and ASS through pysubs2, after evening out what it would misread."""
 
 import re
+import warnings
 
 import charset_normalizer
 import pysubs2
@@ -23,15 +24,20 @@ VTT_VOICE = re.compile(r"<v[ .][^<>]*>")
 def read_timed_text(data: bytes, encoding: str | None = None) -> Subtitles:
     """`encoding` takes the place of Windows-1252; Unicode files are recognised either way."""
     text = "\n".join(line.strip() for line in _decode(data, encoding).splitlines())
+    text = re.sub(r"\n\n\n+", "\n\n", text)
     try:
-        return Subtitles(_ass_cues(text) if ASS_EVENTS.search(text) else _srt_cues(text))
+        with warnings.catch_warnings(action="ignore"):  # about fields that are not used here
+            # Styles are left out: they say nothing, and are where ASS files differ most.
+            events = ASS_EVENTS.search(text)
+            return Subtitles(_ass_cues(text[events.start() :]) if events else _srt_cues(text))
     except (pysubs2.Pysubs2Error, ValueError, LookupError) as error:
         raise UnusableFile("malformed", str(error)[:200]) from None
 
 
 def _decode(data: bytes, encoding: str | None) -> str:
     encodings = [encoding if encoding and name == "cp1252" else name for name in ENCODINGS]
-    best = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=1.0).best()
+    readings = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=1.0)
+    best = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
     if best is None:
         raise UnusableFile("unknown encoding", "name its code page with --encoding")
     return str(best).replace("\ufeff", "").replace("\r\r\n", "\n")

@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import torch
-from rich.console import Console
-from rich.progress import track
 
 from corpus_tools.build.extraction import Track, extract_film
+from corpus_tools.build.progress import tracked
 from corpus_tools.build.settings import Reading
 from corpus_tools.build.sources import find_sources
 from corpus_tools.build.uploads import group_uploads
@@ -22,7 +21,6 @@ from corpus_tools.mining.training.labels import Labelled, ScriptFinder
 from corpus_tools.mining.training.network import TurnNetwork, export
 from corpus_tools.segmentation import cornell
 
-CONSOLE = Console(stderr=True)
 FEWEST_LABELS = 50
 
 
@@ -65,7 +63,7 @@ def gather(
 
 def _tracks(inputs: Sequence[Path]) -> Iterator[Track]:
     films = group_uploads(find_sources(inputs)[0], keep_duplicates=False)
-    for film in track(films, "Labelling", console=CONSOLE):
+    for film in tracked("Labelling", films, len(films)):
         yield from extract_film(film, Reading()).tracks
 
 
@@ -95,6 +93,6 @@ def train(evidence: Evidence, out: Path, steps: int, seed: int) -> None:
     ):
         network.learn_wording(reads)
         count = max(1, round(share * steps))
-        for _ in track(fit(network, pools, count, rate), name, count, console=CONSOLE):
+        for _ in tracked(name, fit(network, pools, count, rate), count):
             pass
     export(network, words, example, out)
