@@ -64,7 +64,7 @@ def main(dialogues: int = 72) -> None:
         family = TransformerFamily(Path(scratch), options)
     trainer = Trainer(family, options, data, TEAM)
     trainer.validate()
-    ours = rate([partial(trainer.learn, family.network, b) for b in family.plan_epoch(data, 0)])
+    ours = rate([partial(trainer.learn, b) for b in family.plan_epoch(data, 0)])
     plain = rate(plain_loop(family, sample))
     print(f"Subtext {ours:.0f} tokens/s, transformers + PEFT {plain:.0f}: {ours / plain:.1f} times")
 

@@ -65,14 +65,15 @@ class Trainer:
             checkpoint.with_suffix(".partial").replace(checkpoint)
 
     def train(self, checkpoint: Path, show: Callable[[Progress], None]) -> Progress:
-        progress, replica = self.progress, self.team.replicate(self.network)
+        progress = self.progress
+        self.team.share_weights(self.network)
         if not checkpoint.exists():
             self.validate()
             self.save(checkpoint)
         saved_at = validated_at = progress.seconds
         started = time.monotonic() - progress.seconds
         for planned in self._due():
-            tokens = self.learn(replica, planned)
+            tokens = self.learn(planned)
             progress.tokens += self.team.total(tokens)
             # Early checks come sooner, so that a short run shows some too.
             if progress.seconds - validated_at >= min(VALIDATION_SECONDS, 45 + validated_at):
@@ -87,15 +88,16 @@ class Trainer:
         self.save(checkpoint)
         return progress
 
-    def learn(self, network: nn.Module, planned: Planned) -> int:
+    def learn(self, planned: Planned) -> int:
         """Take one step and return how many tokens it spent."""
         batch, progress = planned(self.team.device), self.progress
         torch.manual_seed(hash((self.options.seed, progress.epoch, progress.batch, self.team.rank)))
         with self.team.mixed_precision():
-            predictions: Predictions = network.train()(batch.inputs)
+            predictions: Predictions = self.network.train()(batch.inputs)
         surprise = predictions.surprise()
         weights = loss_weights(predictions.affect, self.token_affect, self.options.delta)
         torch.autograd.backward((weights * surprise).mean())
+        self.team.average_gradients(self.network)
         if not nn.utils.clip_grad_norm_(self.network.parameters(), 1.0).isfinite():
             raise InputError("training diverged; try a lower --learning-rate")
         self.optimizer.param_groups[0]["lr"] = self.options.learning_rate * self._schedule()

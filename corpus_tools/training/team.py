@@ -20,13 +20,21 @@ class Team:
     def leads(self) -> bool:
         return self.rank == 0
 
-    def replicate(self, network: nn.Module) -> nn.Module:
+    def share_weights(self, network: nn.Module) -> None:
+        """Give every process the leader's starting weights."""
+        for parameter in network.parameters() if self.size > 1 else ():
+            distributed.broadcast(parameter.data, src=0)
+
+    def average_gradients(self, network: nn.Module) -> None:
+        """In one message. A weight that this process's batch did not use counts as zero."""
         if self.size == 1:
-            return network
-        # A batch trains one direction, so a separate backward network sits it out.
-        return nn.parallel.DistributedDataParallel(
-            network, find_unused_parameters=True, broadcast_buffers=False
-        )
+            return
+        weights = list(network.parameters())
+        parts = [torch.zeros_like(w) if w.grad is None else w.grad for w in weights]
+        flat = torch.cat([part.flatten() for part in parts]) / self.size
+        distributed.all_reduce(flat)
+        for weight, part in zip(weights, flat.split([w.numel() for w in weights]), strict=True):
+            weight.grad = part.view_as(weight)
 
     def total(self, count: int) -> int:
         return int(self._sum(count))

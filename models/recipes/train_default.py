@@ -17,6 +17,7 @@ from corpus_tools.training.options import Options
 
 HERE = Path(__file__).parent / "default"
 BASE = "HuggingFaceTB/SmolLM2-135M"
+TOKENS = 540_000  # the second pass is cut short
 # Sized so that films are just over a quarter of the tokens of two passes over the bot's own voice.
 FILM_WORDS = 94_000
 CHAT_WORDS = {"self-dialogue": 9000, "topical-chat": 4000, "synthetic-persona-chat": 3000}
@@ -30,7 +31,7 @@ def main(corpus: Path, chat: Path, out: Path) -> None:
     for name, budget in CHAT_WORDS.items():
         chosen = take_words(chat_openings(chat / f"{name}.jsonl", range(2, 25)), budget)
         background.append(write(out / "data" / f"{name}.jsonl", chosen))
-    options = Options.resolve(base=BASE, background=background, card=HERE / "card.md", epochs=2)
+    options = Options.resolve(base=BASE, background=background, card=HERE / "card.md", epochs=2, tokens=TOKENS)
     run.train([HERE / "dialogues"], out / "model", options)
     run.export(out / "model", out / "adapter", adapter_only=True)
 
