@@ -37,7 +37,7 @@ install-train: $(VENV)/.train
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Subtext needs Python 3.11 or newer: make PYTHON=python3.11")'
-	@$(PYTHON) -m venv $(VENV)
+	@$(PYTHON) -m venv $(VENV) || { rm -f $@; exit 1; }
 
 $(VENV)/.plain: pyproject.toml | $(BIN)/python
 	@echo "Installing Subtext into $(VENV) ..." >&2

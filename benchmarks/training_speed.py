@@ -58,7 +58,7 @@ def plain_loop(family: TransformerFamily, dialogues: list[Dialogue]) -> list[Cal
 
 def main(dialogues: int = 72) -> None:
     sample = random.Random(0).sample(read_dialogues(DIALOGUES), dialogues)
-    data, options = Data(sample, sample[:4], []), Options.resolve(base=BASE, backward_share=0)
+    data, options = Data(sample, sample[:4], []), Options.resolve(base=BASE, backward="off")
     with tempfile.TemporaryDirectory() as scratch:
         TransformerFamily.prepare(Path(scratch), options, data)
         family = TransformerFamily(Path(scratch), options)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from pathlib import Path
+from statistics import multimode
 from typing import Any
 
 from corpus_tools.build.report import CORPUS, read_report
@@ -14,7 +15,10 @@ from corpus_tools.errors import InputError
 from subtext_models.text import read_text
 
 SUFFIXES = (".jsonl", ".txt")
-BOT_NAMES = ("assistant", "bot")
+BOT_NAMES = ("assistant", "bot", "agent", "support", "helpdesk", "ai")
+USER_NAMES = {"user", "customer", "client", "human", "me"}
+# Where two names have this share of the labelled lines, `Error: 0x80` is no third speaker.
+TWO_SPEAKERS = 0.9
 LINE = re.compile(r"([^\W\d][^:\n]{0,30}?)\s*:(?!//)\s*(.*)")
 
 
@@ -39,7 +43,10 @@ def read_dialogues(path: Path, speaker: str | None = None, split: str = "train")
         path = path / split
     files = [path] if path.is_file() else sorted(filter(_holds_dialogues, path.rglob("*")))
     found = (dialogue for file in files for dialogue in _read_file(file, speaker))
-    return [dialogue for dialogue in found if len(dialogue.turns) >= 2]
+    dialogues = [dialogue for dialogue in found if len(dialogue.turns) >= 2]
+    if speaker and not dialogues:
+        raise InputError(f"nobody called {speaker} answers anyone in {path}")
+    return dialogues
 
 
 def is_corpus(path: Path) -> bool:
@@ -57,7 +64,7 @@ def _read_file(path: Path, speaker: str | None) -> Iterator[Dialogue]:
         spoken = list(_json_lines(path, lines))
     else:
         spoken = list(_transcript(path, lines))
-    bot = _find_bot(path, spoken, speaker)
+    bot = _find_bot(spoken, speaker)
     return (_to_dialogue(one, bot) for one in spoken)
 
 
@@ -93,35 +100,37 @@ def _content(content: Any) -> str:
 
 def _transcript(path: Path, lines: Sequence[str]) -> Iterator[Spoken]:
     filled = [(number, line) for number, line in enumerate(lines, 1) if line]
-    gaps = [after - before for (before, _), (after, _) in pairwise(filled)]
+    labels = {number: match for number, line in filled if (match := LINE.fullmatch(line))}
+    names = Counter(match[1].casefold() for match in labels.values())
+    main = dict(names.most_common(2))
+    speakers = main if sum(main.values()) >= TWO_SPEAKERS * len(labels) else names
+    gaps = {after: after - before for (before, _), (after, _) in pairwise(filled)}
     # Dialogues end at a wider gap than the usual one, so double spacing changes nothing.
-    usual = min(gaps, default=1)
+    usual = min(multimode(gap for number, gap in gaps.items() if number in labels), default=1)
     spoken: Spoken = []
-    for (number, line), gap in zip(filled, [usual, *gaps], strict=False):
-        is_rule = not line.strip("-=*_ ")
-        if gap > usual or is_rule:
+    for number, line in filled:
+        match = labels.get(number)
+        if not line.strip("-=*_ ") or (match and gaps.get(number, 0) > usual):
             yield spoken
             spoken = []
-        if match := LINE.fullmatch(line):
+        if match and (not spoken or match[1].casefold() in speakers):
             spoken.append((match[1].casefold(), match[2]))
         elif spoken:
             spoken[-1] = spoken[-1][0], f"{spoken[-1][1]} {line}".strip()
-        elif not is_rule:
+        elif line.strip("-=*_ "):
             raise InputError(f"{path}, line {number}: a dialogue must start with `Name: line`")
     yield spoken
 
 
-def _find_bot(path: Path, spoken: list[Spoken], speaker: str | None) -> str | None:
+def _find_bot(spoken: list[Spoken], speaker: str | None) -> str | None:
     """The named speaker; else one called a bot; else the one of two who usually answers."""
     names = {name for lines in spoken for name, _ in lines if name}
     if speaker and names:
-        if speaker.casefold() not in names:
-            raise InputError(f"nobody called {speaker} speaks in {path}")
         return speaker.casefold()
     if called := [name for name in BOT_NAMES if name in names]:
         return called[0]
-    if len(names) == 2 and names & {"user", "customer"}:
-        return min(names - {"user", "customer"}, default=None)
+    if len(names) == 2 and names & USER_NAMES:
+        return min(names - USER_NAMES, default=None)
     if len(names) == 2:
         openers = Counter(lines[0][0] for lines in spoken if lines)
         return min(sorted(names), key=openers.__getitem__)
@@ -129,7 +138,10 @@ def _find_bot(path: Path, spoken: list[Spoken], speaker: str | None) -> str | No
 
 
 def _to_dialogue(spoken: Spoken, bot: str | None) -> Dialogue:
-    said = [(name, text) for name, text in spoken if text]
+    # An export that was cut mid-emoji holds half a surrogate pair, which is no character.
+    said = [
+        (name, whole) for name, text in spoken if (whole := text.encode(errors="ignore").decode())
+    ]
     if all(name is None for name, _ in said):
         return Dialogue(tuple(text for _, text in said))
     runs = groupby(said, key=lambda line: line[0] == bot if bot else line[0])

@@ -3,7 +3,7 @@
 import json
 import random
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +17,8 @@ from corpus_tools.training.options import Options
 from subtext_models import catalog
 from subtext_models.interface import ReplyModel
 
-TOKENS = 600_000  # target tokens for every run
-SAMPLE_WORDS = 700_000  # more than a run reads, so none sees an example twice
+TOKENS = 400_000  # target tokens for every run
+SAMPLE_WORDS = 450_000  # more than a run reads, so none sees an example twice
 SIZE = {"hidden": 128, "embedding": 96, "vocabulary_size": 3000, "batch": 64, "learning_rate": 6e-3}
 NO_AFFECT = {"affect_embedding": 0, "importance": "off", "delta": 0}
 BUILDS = {
@@ -76,6 +76,7 @@ def triples(dialogues: Sequence[Dialogue]) -> list[Dialogue]:
     return [first for first in firsts if max(map(len, first.turns)) <= 160]
 
 
+@cache
 def test_sets(experiment: Experiment) -> dict[str, list[Dialogue]]:
     daily = experiment.data / "chat" / "dailydialog-validation.jsonl"
     paths = {"films": corpus(experiment), "daily": daily}

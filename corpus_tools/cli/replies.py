@@ -21,12 +21,16 @@ def replies(
         list[str] | None, typer.Option(help="default, classic or a folder. Repeat it to compare.")
     ] = None,
     out: Annotated[Path | None, typer.Option(help="A folder for the replies side by side.")] = None,
-    prompts: Annotated[bool, typer.Option(help="DATA is only messages, one a line.")] = False,
+    prompts: Annotated[
+        bool, typer.Option(help="DATA is only messages, one a line; all are used.")
+    ] = False,
     limit: Limit = 100,
     decoding: Annotated[Method, typer.Option(help="How replies are chosen.")] = "affect",
     plain: Plain = False,
     mood: Annotated[str, typer.Option(help="As in `subtext chat`.")] = "auto",
     seed: Annotated[int, typer.Option(min=0)] = 0,
+    mmi_weight: Annotated[float | None, typer.Option(help="As `tune` prints it.")] = None,
+    length_reward: Annotated[float | None, typer.Option(help="As `tune` prints it.")] = None,
     lexicon: Annotated[Path | None, typer.Option(help="Ratings to count affect words by.")] = None,
     ngram: Annotated[
         Path | None, typer.Option(help="Add an n-gram baseline trained on these dialogues.")
@@ -44,9 +48,16 @@ def replies(
     from subtext_models import catalog
     from subtext_plugins.respond.responder import Responder
 
-    settings = _decoding(decoding=decoding, plain=plain, mood=mood, seed=seed)
+    settings = _decoding(
+        decoding=decoding,
+        plain=plain,
+        mood=mood,
+        seed=seed,
+        mmi_weight=mmi_weight,
+        length_reward=length_reward,
+    )
     dialogues = [] if prompts else asked.sample_dialogues(data, "test", limit)
-    cases = asked.read_prompts(data)[:limit] if prompts else asked.cases_from(dialogues)
+    cases = asked.read_prompts(data) if prompts else asked.cases_from(dialogues)
     references, ratings = (
         [case.reference for case in cases if case.reference],
         load_lexicon(lexicon),
@@ -118,7 +129,7 @@ def tune(
 
 def _decoding(**given: Any) -> Decoding:
     try:
-        return Decoding(**given)
+        return Decoding(**{name: value for name, value in given.items() if value is not None})
     except ValidationError as error:
         raise InputError(error.errors()[0]["msg"].removeprefix("Value error, ")) from error
 

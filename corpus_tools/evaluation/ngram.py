@@ -59,6 +59,6 @@ class NgramModel:
         if not (followers := self._followers.get(context)):
             return shorter
         counts = np.fromiter(followers.values(), float)
-        mixed = shorter * (DISCOUNT * len(counts) / counts.sum())
+        mixed: np.ndarray = shorter * (DISCOUNT * len(counts) / counts.sum())
         mixed[list(followers)] += (counts - DISCOUNT) / counts.sum()
         return mixed

@@ -34,7 +34,7 @@ def distinct(replies: Sequence[str], n: int) -> float:
 def bleu(replies: Sequence[str], references: Sequence[str]) -> float:
     from sacrebleu.metrics.bleu import BLEU
 
-    return BLEU(lowercase=True, force=True).corpus_score(replies, [references]).score
+    return float(BLEU(lowercase=True, force=True).corpus_score(replies, [references]).score)
 
 
 def affect_words(replies: Sequence[str], lexicon: Lexicon) -> dict[str, float]:
@@ -52,6 +52,7 @@ def measure_replies(
 ) -> dict[str, float]:
     """`references` may be empty."""
     return {
+        "replies": len(replies),
         **({"bleu": bleu(replies, references)} if references else {}),
         "distinct_1": distinct(replies, 1),
         "distinct_2": distinct(replies, 2),

@@ -1,9 +1,7 @@
 """Writes a bundle's model card."""
 
-from collections.abc import Sequence
-
 from corpus_tools.training.loop import Progress
-from corpus_tools.training.options import Options
+from corpus_tools.training.state import Record
 from subtext_models.text import read_text
 
 INTRODUCTION = """\
@@ -15,15 +13,20 @@ any base model apply to these weights.
 """
 
 
-def write_card(options: Options, sources: Sequence[str], dialogues: int, progress: Progress) -> str:
-    lexicon = options.lexicon.name if options.lexicon else "Subtext's own, model-labelled"
+def write_card(record: Record, progress: Progress) -> str:
+    options = record.options
+    lexicon = (
+        "That of the model it started from"
+        if options.earlier()
+        else "Subtext's own, model-labelled"
+    )
     facts = {
         "Architecture": options.architecture,
         "Started from": (options.base or "scratch").replace("\\", "/").rstrip("/").split("/")[-1],
-        "Data": f"{dialogues:,} dialogues from {', '.join(sources)}",
+        "Data": f"{record.dialogues:,} dialogues from {', '.join(record.sources)}",
         "Trained on": f"{progress.tokens:,} tokens in {progress.seconds / 60:.0f} minutes",
         "Validation perplexity": f"{progress.perplexity:.1f}",
-        "Affect lexicon": lexicon,
+        "Affect lexicon": options.lexicon.name if options.lexicon else lexicon,
         "Affective embedding, lambda": options.affect_embedding,
         "Affective attention": options.importance,
         "Weighted loss, delta": options.delta,

@@ -32,7 +32,11 @@ class Family(Protocol):
     def __init__(self, folder: Path, options: Options) -> None: ...
 
     @staticmethod
-    def prepare(folder: Path, options: Options, data: Data) -> None:
+    def is_learnable(reply: str) -> bool:
+        """Whether a reply is short enough to be learnt whole."""
+
+    @classmethod
+    def prepare(cls, folder: Path, options: Options, data: Data) -> None:
         """Write the vocabulary and the settings of a new run."""
 
     def initialise(self, data: Data) -> None:

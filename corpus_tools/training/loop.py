@@ -14,6 +14,7 @@ from corpus_tools.errors import InputError
 from corpus_tools.training.data import Data
 from corpus_tools.training.family import Family, Planned
 from corpus_tools.training.options import Options
+from corpus_tools.training.state import read_checkpoint, write_checkpoint
 from corpus_tools.training.team import Team
 from subtext_models.networks.affect import Predictions, loss_weights
 
@@ -48,28 +49,27 @@ class Trainer:
         self.token_affect = torch.from_numpy(family.vocabulary.affect).to(team.device)
         self.progress = Progress()
 
-    def restore(self, checkpoint: Path) -> None:
-        saved = torch.load(checkpoint, self.team.device, weights_only=True)
+    def restore(self, state: Path) -> None:
+        saved = read_checkpoint(state)
         self.network.load_state_dict(saved["network"])
         self.optimizer.load_state_dict(saved["optimizer"])
         self.progress = Progress(**saved["progress"])
 
-    def save(self, checkpoint: Path) -> None:
+    def save(self, state: Path) -> None:
         if self.team.leads:
             saved = {
                 "network": self.network.state_dict(),
                 "optimizer": self.optimizer.state_dict(),
                 "progress": asdict(self.progress),
             }
-            torch.save(saved, checkpoint.with_suffix(".partial"))
-            checkpoint.with_suffix(".partial").replace(checkpoint)
+            write_checkpoint(state, saved)
 
-    def train(self, checkpoint: Path, show: Callable[[Progress], None]) -> Progress:
+    def train(self, state: Path, show: Callable[[Progress], None]) -> Progress:
         progress = self.progress
         self.team.share_weights(self.network)
-        if not checkpoint.exists():
+        if not progress.tokens:
             self.validate()
-            self.save(checkpoint)
+            self.save(state)
         saved_at = validated_at = progress.seconds
         started = time.monotonic() - progress.seconds
         for planned in self._due():
@@ -82,10 +82,10 @@ class Trainer:
             progress.seconds = self.team.leaders(time.monotonic() - started)
             if progress.seconds - saved_at >= CHECKPOINT_SECONDS:
                 saved_at = progress.seconds
-                self.save(checkpoint)
+                self.save(state)
             show(progress)
         self.validate()
-        self.save(checkpoint)
+        self.save(state)
         return progress
 
     def learn(self, planned: Planned) -> int:

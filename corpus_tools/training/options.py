@@ -5,9 +5,14 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel
 
+from corpus_tools.errors import InputError
+from subtext_models.bundle import MANIFEST, SHIPPED, open_bundle
+
 Architecture = Literal["transformer", "seq2seq", "lstm", "rnn", "hred", "bihred"]
 Preset = Literal["fu2019"]
 
+# A model that continues from another must keep these.
+SHAPE = ("architecture", "cell", "layers", "hidden", "embedding", "rank")
 _PLAIN = {"importance": "off"}
 DEFAULTS: dict[str, dict[str, Any]] = {
     "transformer": {
@@ -38,14 +43,6 @@ DEFAULTS: dict[str, dict[str, Any]] = {
         "epochs": 3,
     },
 }
-
-
-class Budget(BaseModel, frozen=True):
-    """Training ends at whichever limit comes first. A resumed run may be given another."""
-
-    epochs: int
-    minutes: float | None = None
-    tokens: int | None = None
 
 
 class Options(BaseModel, frozen=True):
@@ -82,11 +79,25 @@ class Options(BaseModel, frozen=True):
 
     @classmethod
     def resolve(cls, preset: Preset | None = None, **given: Any) -> Self:
-        """What was given wins over the preset, and the preset over the architecture."""
+        """What was given wins over the preset, that over an earlier model, that over defaults."""
         chosen = DEFAULTS[preset] if preset else {}
         chosen = chosen | {name: value for name, value in given.items() if value is not None}
+        if chosen.get("backward_share") == 0:
+            chosen["backward"] = "off"
+        if earlier := cls(**DEFAULTS[chosen.get("architecture", "transformer")] | chosen).earlier():
+            settings = {"architecture": "transformer"} | open_bundle(earlier).settings
+            inherited = {name: settings[name] for name in settings.keys() & cls.model_fields}
+            if clash := [n for n in SHAPE if chosen.get(n, inherited.get(n)) != inherited.get(n)]:
+                raise InputError(f"the model that this continues from has another {clash[0]}")
+            chosen = inherited | chosen
         return cls(**DEFAULTS[chosen.get("architecture", "transformer")] | chosen)
 
-    @property
-    def budget(self) -> Budget:
-        return Budget(epochs=self.epochs, minutes=self.minutes, tokens=self.tokens)
+    def earlier(self) -> Path | None:
+        """The Subtext model that this run continues from, if its base is one."""
+        folder = SHIPPED.get(self.base or "") or Path(self.base or "")
+        return folder if self.base and (folder / MANIFEST).exists() else None
+
+    def input_files(self) -> list[Path]:
+        """Besides the dialogues, the files whose contents decide the run."""
+        earlier = self.earlier()
+        return list(filter(None, (self.lexicon, self.tokenizer, earlier and earlier / MANIFEST)))

@@ -1,7 +1,6 @@
 """Feeds and exports the recurrent networks. A batch's tokens are its target tokens."""
 
 import random
-import shutil
 from collections.abc import Sequence
 from functools import partial
 from itertools import groupby
@@ -11,16 +10,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from safetensors.numpy import load_file, save_file
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
 from torch import nn
 
 from corpus_tools.dialogues import Dialogue
 from corpus_tools.errors import InputError
 from corpus_tools.lexicon import load_lexicon
-from corpus_tools.training.checkpoint import CHECKPOINT, SETTINGS, STATE
-from corpus_tools.training.data import Data
+from corpus_tools.training.data import SAMPLED_TURNS, Data
 from corpus_tools.training.family import Batch, Planned
 from corpus_tools.training.options import Options
+from corpus_tools.training.state import CHECKPOINT, SETTINGS, START, STATE, read_checkpoint
 from subtext_models.bundle import CARD, writing_bundle
 from subtext_models.networks.recurrent import BothDirections, Exchanges
 from subtext_models.networks.recurrent_export import export_graphs
@@ -28,7 +28,6 @@ from subtext_models.recurrent.settings import RecurrentSettings
 from subtext_models.recurrent.source import END, SPECIAL_TOKENS, TURN_TOKENS, Direction, lay_out
 from subtext_models.vocabulary import Vocabulary
 
-SAMPLED_TURNS = 300_000  # enough to learn a tokenizer and count its tokens
 # A longer turn would be cut, and a reply must be learnt whole.
 LONGEST_TARGET = 4 * TURN_TOKENS
 # Replies shown without context teach the language model that MMI-antiLM subtracts.
@@ -49,33 +48,48 @@ class Example(NamedTuple):
 
 class RecurrentFamily:
     def __init__(self, folder: Path, options: Options) -> None:
-        self.options = options
+        self.folder, self.options = folder, options
         self.settings = RecurrentSettings.model_validate_json((folder / SETTINGS).read_bytes())
         self.vocabulary = Vocabulary.load(folder)
         self.directions = BothDirections(self.settings, self.vocabulary, options.dropout)
         self.network: nn.Module = self.directions
 
     @staticmethod
-    def prepare(folder: Path, options: Options, data: Data) -> None:
-        if options.base:
-            earlier = Path(options.base, STATE)
-            if not (earlier / CHECKPOINT).exists() or not _is_like(earlier, options):
-                raise InputError(f"--base must be the folder of a {options.architecture} run")
-            shutil.copyfile(earlier / SETTINGS, folder / SETTINGS)
-            tokenizer_file: Path | None = earlier / "tokenizer.json"
+    def is_learnable(reply: str) -> bool:
+        return len(reply) <= LONGEST_TARGET
+
+    @classmethod
+    def prepare(cls, folder: Path, options: Options, data: Data) -> None:
+        texts, earlier = data.texts(), options.earlier()
+        if not options.base:
+            tokenizer = (
+                _read_tokenizer(options.tokenizer) if options.tokenizer else _learn(texts, options)
+            )
+            vocabulary = Vocabulary.count(tokenizer, load_lexicon(options.lexicon), texts)
+        elif earlier and (earlier / STATE / CHECKPOINT).exists():
+            vocabulary = Vocabulary.load(earlier / STATE)
+            lexicon = load_lexicon(options.lexicon) if options.lexicon else vocabulary.lexicon
+            vocabulary = vocabulary.continued(lexicon, texts)
+            weights = read_checkpoint(earlier / STATE)["network"]
+            save_file({name: weight.numpy() for name, weight in weights.items()}, folder / START)
         else:
-            settings = RecurrentSettings.model_validate(options.model_dump())
-            (folder / SETTINGS).write_text(settings.model_dump_json())
-            tokenizer_file = options.tokenizer
-        texts = list(data.texts())
-        texts = texts[:: 1 + len(texts) // SAMPLED_TURNS]
-        tokenizer = _read_tokenizer(tokenizer_file) if tokenizer_file else _learn(texts, options)
-        Vocabulary.count(tokenizer, load_lexicon(options.lexicon), texts).save(folder)
+            raise InputError("--base of a recurrent network must be a folder that `train` wrote")
+        vocabulary.save(folder)
+        manner = data.manner(vocabulary, cls.is_learnable)
+        settings = RecurrentSettings(**options.model_dump(), manner=manner)
+        (folder / SETTINGS).write_text(settings.model_dump_json())
 
     def initialise(self, data: Data) -> None:
         if self.options.base:
-            saved = torch.load(Path(self.options.base, STATE, CHECKPOINT), "cpu", weights_only=True)
-            self.network.load_state_dict(saved["network"])
+            start = {
+                name: torch.from_numpy(w) for name, w in load_file(self.folder / START).items()
+            }
+            try:
+                self.network.load_state_dict(start)
+            except RuntimeError as error:
+                raise InputError(
+                    "--backward or --affect-embedding gives the network another shape than its base"
+                ) from error
         elif self.options.word2vec:
             self._start_from_word2vec(data)
 
@@ -86,7 +100,7 @@ class RecurrentFamily:
         for _, context, target in list(examples):
             if rng.random() < BLIND_SHARE:
                 examples.append(Example("forward", (), target))
-            if rng.random() < backward_share and len(context[-1]) <= LONGEST_TARGET:
+            if rng.random() < backward_share and self.is_learnable(context[-1]):
                 examples.append(Example("backward", (target,), context[-1]))
         rng.shuffle(examples)
         plan = self._batches(examples)
@@ -122,15 +136,12 @@ class RecurrentFamily:
 
     def _forward_examples(self, dialogues: Sequence[Dialogue]) -> list[Example]:
         reach = self.settings.context_turns
-        examples = [
+        return [
             Example("forward", one.turns[max(0, index - reach) : index], one.turns[index])
             for one in dialogues
             for index in one.replies()
-            if len(one.turns[index]) <= LONGEST_TARGET
+            if self.is_learnable(one.turns[index])
         ]
-        if not examples:
-            raise InputError(f"the data has too few replies of up to {LONGEST_TARGET} characters")
-        return examples
 
     def _batches(self, examples: list[Example]) -> list[Planned]:
         """Examples of one kind and similar size go together, so that little is padding."""
@@ -154,10 +165,6 @@ class RecurrentFamily:
             table = network.embedding.data
             scaled = nn.functional.normalize(learnt).to(table) * table.norm(dim=1).mean()
             table[vectors.wv.index_to_key] = scaled
-
-
-def _is_like(earlier: Path, options: Options) -> bool:
-    return f'"architecture":"{options.architecture}"' in (earlier / SETTINGS).read_text()
 
 
 def _read_tokenizer(path: Path) -> Tokenizer:

@@ -7,7 +7,6 @@ people in them stay out of the bot's voice. Each is read once, spread over the e
 import random
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -20,14 +19,13 @@ from torch import nn
 from corpus_tools.dialogues import Dialogue
 from corpus_tools.errors import InputError
 from corpus_tools.lexicon import load_lexicon
-from corpus_tools.training.checkpoint import SETTINGS
 from corpus_tools.training.data import Data
 from corpus_tools.training.family import Planned
 from corpus_tools.training.options import Options
 from corpus_tools.training.packing import Lesson, Row, collate, pack, room
-from subtext_models import catalog
+from corpus_tools.training.state import SETTINGS, START
 from subtext_models.arrays import Ids
-from subtext_models.bundle import CARD, MANIFEST, open_bundle, writing_bundle
+from subtext_models.bundle import CARD, open_bundle, writing_bundle
 from subtext_models.networks.transformer import TransformerNetwork
 from subtext_models.transformer.assembly import ADAPTER, assemble
 from subtext_models.transformer.base import Base
@@ -35,7 +33,6 @@ from subtext_models.transformer.prompt import TURN_TOKENS, Job, Prompter
 from subtext_models.transformer.settings import TransformerSettings
 from subtext_models.vocabulary import Encoded, Vocabulary
 
-START = "start.safetensors"
 SHORTLIST_TOKENS = 10240
 VALIDATION_ROWS = 16
 # A token budget or a clock ends a long run early, so it need not tokenise a whole corpus first.
@@ -55,34 +52,33 @@ class TransformerFamily:
         )
 
     @staticmethod
-    def prepare(folder: Path, options: Options, data: Data) -> None:
-        name, texts = options.base or "default", list(data.texts())
-        if options.backward != "shared":
-            raise InputError("a transformer is always its own backward model; drop --backward")
-        if name in catalog.SHIPPED or Path(name, MANIFEST).exists():
-            earlier = catalog.locate(name)
-            if not (earlier.folder / ADAPTER).exists():
-                raise InputError(f"{name} is not a transformer, so one cannot continue from it")
-            settings = TransformerSettings.model_validate(earlier.settings)
-            base, start = Base.fetch(settings.origin), load_file(earlier.folder / ADAPTER)
-            inherited = Vocabulary.load(earlier.folder, base.folder / "tokenizer.json")
-            lexicon = load_lexicon(options.lexicon) if options.lexicon else inherited.lexicon
-            vocabulary = Vocabulary.count(inherited.tokenizer, lexicon, texts)
-            own = np.argsort(-vocabulary.frequency)[: SHORTLIST_TOKENS // 2]
-            start["shortlist"] = np.union1d(start["shortlist"], own[vocabulary.frequency[own] > 0])
-            vocabulary = replace(
-                vocabulary, frequency=(vocabulary.frequency + inherited.frequency) / 2
+    def is_learnable(reply: str) -> bool:
+        # By characters, to be known before any tokenizer is; `_lessons` counts exactly.
+        return len(reply) <= 4 * TURN_TOKENS
+
+    @classmethod
+    def prepare(cls, folder: Path, options: Options, data: Data) -> None:
+        if options.backward == "separate":
+            raise InputError("a transformer is its own backward model; drop --backward")
+        if earlier := options.earlier():
+            base = Base.fetch(TransformerSettings(**open_bundle(earlier).settings).origin)
+            vocabulary = Vocabulary.load(earlier, base.folder / "tokenizer.json")
+            lexicon = load_lexicon(options.lexicon) if options.lexicon else vocabulary.lexicon
+            vocabulary, start = (
+                vocabulary.continued(lexicon, data.texts()),
+                load_file(earlier / ADAPTER),
             )
-            chosen = settings.model_dump() | options.model_dump(exclude={"rank"})
         else:
-            base = Base.find(name)
+            base, start = Base.find(options.base or ""), {}
             tokenizer = Tokenizer.from_file(str(base.folder / "tokenizer.json"))
-            vocabulary = Vocabulary.count(tokenizer, load_lexicon(options.lexicon), texts)
-            start = {"shortlist": _shortlist(vocabulary)}
-            chosen = options.model_dump() | {"origin": base.origin, "shape": base.shape}
+            vocabulary = Vocabulary.count(tokenizer, load_lexicon(options.lexicon), data.texts())
         vocabulary.save(folder)
-        save_file(start, folder / START)
-        (folder / SETTINGS).write_text(TransformerSettings(**chosen).model_dump_json(), "utf-8")
+        save_file(start | {"shortlist": _shortlist(vocabulary)}, folder / START)
+        manner = data.manner(vocabulary, cls.is_learnable)
+        settings = TransformerSettings(
+            **options.model_dump(), origin=base.origin, shape=base.shape, manner=manner
+        )
+        (folder / SETTINGS).write_text(settings.model_dump_json(), "utf-8")
 
     def initialise(self, data: Data) -> None:
         start = {name: torch.from_numpy(w) for name, w in load_file(self.folder / START).items()}
@@ -93,11 +89,12 @@ class TransformerFamily:
         rng = random.Random(f"{self.options.seed} {epoch}")
         voice = rng.sample(data.train, min(len(data.train), MOST_DIALOGUES_PER_EPOCH))
         background = data.background[epoch :: self.options.epochs][:MOST_DIALOGUES_PER_EPOCH]
+        backward_share = self.options.backward_share if self.settings.backward != "off" else 0
         reversed_pairs = [
             Dialogue((dialogue.turns[index], dialogue.turns[index - 1]))
             for dialogue in (*voice, *background)
             for index in dialogue.replies()
-            if rng.random() < self.options.backward_share
+            if rng.random() < backward_share
         ]
         rows = [
             *self._rows("voice", voice),

@@ -31,7 +31,9 @@ def main(corpus: Path, chat: Path, out: Path) -> None:
     for name, budget in CHAT_WORDS.items():
         chosen = take_words(chat_openings(chat / f"{name}.jsonl", range(2, 25)), budget)
         background.append(write(out / "data" / f"{name}.jsonl", chosen))
-    options = Options.resolve(base=BASE, background=background, card=HERE / "card.md", epochs=2, tokens=TOKENS)
+    options = Options.resolve(
+        base=BASE, background=background, card=HERE / "card.md", epochs=2, tokens=TOKENS
+    )
     run.train([HERE / "dialogues"], out / "model", options)
     run.export(out / "model", out / "adapter", adapter_only=True)
 

@@ -5,6 +5,7 @@ The manifest is written last, so a folder that has one is complete.
 
 import hashlib
 import json
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +18,8 @@ from subtext_models.errors import ModelError
 FORMAT_VERSION = 1
 MANIFEST = "bundle.json"
 CARD = "README.md"
+SCRATCH = ".writing-"
+SHIPPED = {name: Path(__file__).parent / "data" / name for name in ("default", "classic")}
 
 
 @dataclass(frozen=True)
@@ -37,18 +40,18 @@ def writing_bundle(folder: Path, family: str, settings: dict[str, Any]) -> Itera
     folder.mkdir(parents=True, exist_ok=True)
     manifest = folder / MANIFEST
     old = set(_read_manifest(folder)["files"]) if manifest.exists() else set()
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as name:
+    with tempfile.TemporaryDirectory(dir=folder, prefix=SCRATCH) as name:
         scratch = Path(name)
         yield scratch
         files = {path.name: checksum(path) for path in sorted(scratch.iterdir())}
-        if foreign := [name for name in files.keys() - old if (folder / name).exists()]:
-            raise ModelError(f"{folder / foreign[0]} is not part of a bundle; name an empty folder")
         described = {"format": FORMAT_VERSION, "family": family, "settings": settings}
         (scratch / MANIFEST).write_text(json.dumps(described | {"files": files}, indent=2) + "\n")
         for name in [*files, MANIFEST]:
             # safetensors writes owner-only files, and a server often runs as another user.
             (scratch / name).chmod((scratch / MANIFEST).stat().st_mode)
             (scratch / name).replace(folder / name)
+    for left_by_a_kill in folder.glob(f"{SCRATCH}*"):
+        shutil.rmtree(left_by_a_kill)
     for name in old - files.keys():
         (folder / name).unlink(missing_ok=True)
 

@@ -11,14 +11,13 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from subtext_models.bundle import MANIFEST, Bundle, checksum, open_bundle
+from subtext_models.bundle import MANIFEST, SHIPPED, Bundle, checksum, open_bundle
 from subtext_models.errors import ModelError
 from subtext_models.hardware import Hardware
 from subtext_models.interface import ReplyModel
 from subtext_models.recurrent.runtime import RecurrentModel
 from subtext_models.transformer.runtime import TransformerModel
 
-SHIPPED = {name: Path(__file__).parent / "data" / name for name in ("default", "classic")}
 # Raise this when assembly changes, so that cached bundles are made again.
 ASSEMBLY_VERSION = 1
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from subtext_models.arrays import Flags, Floats, Ids
+from subtext_models.manner import Manner
 from subtext_models.vocabulary import Vocabulary
 
 
@@ -32,6 +33,7 @@ class ReplyModel(Protocol):
     vocabulary: Vocabulary
     end: int  # the token that closes a turn
     has_backward: bool
+    manner: Manner
 
     def start(self, turns: Sequence[str], *, blind: bool = False) -> Step:
         """Begin a reply. A blind start ignores the turns but has the same columns."""

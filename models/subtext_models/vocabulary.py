@@ -1,7 +1,7 @@
 """Text to tokens and back, with the affect of each token. Training and serving share it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
@@ -53,6 +53,11 @@ class Vocabulary:
         ids = np.fromiter((i for encoding in encodings for i in encoding.ids), np.int64)
         frequency = np.bincount(ids, minlength=len(pieces)) / max(1, len(ids))
         return cls(tokenizer, lexicon, np.array(affect, np.float32), frequency.astype(np.float32))
+
+    def continued(self, lexicon: Lexicon, texts: Iterable[str]) -> Self:
+        """The same tokens, for a model that goes on to learn these texts too."""
+        counted = self.count(self.tokenizer, lexicon, texts)
+        return replace(counted, frequency=(counted.frequency + self.frequency) / 2)
 
     @classmethod
     def load(cls, folder: Path, tokenizer_file: Path | None = None) -> Self:

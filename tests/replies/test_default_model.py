@@ -4,6 +4,7 @@ import pytest
 
 from subtext_bot import SubtextError
 from subtext_models import catalog
+from subtext_models.bundle import SHIPPED
 from subtext_plugins.respond.approved import read_replies
 from tests.replies.test_respond import bot, valence
 
@@ -44,6 +45,6 @@ async def test_an_empty_list_of_approved_replies_stops_start_up(tmp_path):
             pass
 
 
-@pytest.mark.parametrize("name", catalog.SHIPPED)
+@pytest.mark.parametrize("name", SHIPPED)
 def test_a_shipped_model_is_whole_and_under_twenty_megabytes(name):
     assert sum(path.stat().st_size for path in catalog.locate(name).folder.iterdir()) < 20e6

@@ -88,6 +88,8 @@ async def test_moods_steer_and_only_moderators_set_them():
     ("text", "sign"),
     [
         ("my dog died", -1),
+        ("oh no my dog died", -1),
+        ("I have never been so happy", 1),
         ("I am happy", 1),
         ("I am not happy", -1),
         ("im not feeling very good", -1),

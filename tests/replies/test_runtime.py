@@ -8,7 +8,7 @@ import torch
 
 from corpus_tools.training import packing
 from corpus_tools.training.recurrent import Example, RecurrentFamily
-from corpus_tools.training.run import Record
+from corpus_tools.training.state import Record
 from corpus_tools.training.transformer import TransformerFamily
 from subtext_models import catalog
 from subtext_models.hardware import Hardware

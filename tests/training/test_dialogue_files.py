@@ -41,6 +41,23 @@ def test_the_bot_is_whoever_answers(tmp_path):
     assert found == [Dialogue(("Hi.", "Yo."), True), Dialogue(("Bye.", "See you."), True)]
 
 
+def test_wrapped_lines_and_labels_inside_a_turn_are_not_speakers(tmp_path):
+    text = (
+        "Agent: Hello.\n\nClient: It fails.\n\nAgent: Try this.\n\n\n" * 5
+        + "Client: Now?\n\nAgent: Do\nthis.\nStep 1: restart."
+    )
+    *_, first, last = read(tmp_path, "chat.txt", text)
+    assert (first.turns, last.turns) == (
+        ("It fails.", "Try this."),
+        ("Now?", "Do this. Step 1: restart."),
+    )
+
+
+def test_half_an_emoji_is_dropped(tmp_path):
+    (found,) = read(tmp_path, "a.jsonl", r'{"turns": [{"text": "hi\ud83d"}, {"text": "yo"}]}')
+    assert found.turns == ("hi", "yo")
+
+
 def test_in_a_crowd_every_turn_is_a_reply(tmp_path):
     (found,) = read(tmp_path, "chat.txt", "A: one\nB: two\nand more\nC: three\n")
     assert found.turns == ("one", "two and more", "three") and list(found.replies()) == [1, 2]

@@ -74,7 +74,19 @@ def test_changed_data_is_used_and_the_old_checkpoint_kept(toy_dialogues, tmp_pat
     assert (
         "changed" in result.output and "fewer.jsonl" in (tmp_path / "model/README.md").read_text()
     )
-    assert (tmp_path / "model/training.previous/checkpoint.pt").exists()
+    back = succeed("train", toy_dialogues, "--out", tmp_path / "model", *QUICK, "--tokens", 500)
+    assert "Resuming" in back.output
+
+
+def test_a_model_continues_in_its_own_folder_and_keeps_an_unpunctuated_voice(
+    toy_dialogues, tmp_path
+):
+    casual, out = tmp_path / "casual.jsonl", tmp_path / "model"
+    casual.write_text(toy_dialogues.read_text().replace('."', '"').replace('!"', '"'))
+    succeed("train", toy_dialogues, "--out", out, *QUICK, "--tokens", 500)
+    assert catalog.load(str(out)).manner.punctuated
+    succeed("train", casual, "--out", out, "--base", out, "--tokens", 500)
+    assert not catalog.load(str(out)).manner.punctuated
 
 
 def test_training_continues_from_an_earlier_model(toy_model, toy_dialogues, tmp_path):

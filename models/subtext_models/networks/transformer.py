@@ -103,8 +103,8 @@ class Layer(nn.Module):
         """x is [rows * length, width]."""
         x = x + self.out(self._attend(self.qkv(self.attention_norm(x)), cosines, sines, bias))
         gate, up = self.gate_up(self.feed_norm(x)).chunk(2, dim=-1)
-        update: Tensor = self.down(functional.silu(gate) * up)
-        return x + update
+        result: Tensor = x + self.down(functional.silu(gate) * up)
+        return result
 
     def _attend(self, qkv: Tensor, cosines: Tensor, sines: Tensor, bias: Tensor) -> Tensor:
         rows, _, _, length, _ = bias.shape
@@ -115,7 +115,7 @@ class Layer(nn.Module):
         # Heads that share a key are stacked, so that keys and values are never repeated.
         q = (q * width**-0.5).reshape(rows, kv_heads, -1, width)
         energy = (q @ k.mT).view(rows, kv_heads, -1, length, length) + bias
-        mixed = energy.softmax(-1).flatten(2, 3) @ v.transpose(1, 2)
+        mixed: Tensor = energy.softmax(-1).flatten(2, 3) @ v.transpose(1, 2)
         return mixed.view(rows, heads, length, width).transpose(1, 2).reshape(rows * length, -1)
 
 

@@ -45,6 +45,7 @@ class RecurrentModel:
     def __init__(self, bundle: Bundle, hardware: Hardware) -> None:
         self.settings = RecurrentSettings.model_validate(bundle.settings)
         self.vocabulary = Vocabulary.load(bundle.folder)
+        self.manner = self.settings.manner
         self.has_backward = self.settings.backward != "off"
 
         def graphs(name: str) -> list[_Graph]:

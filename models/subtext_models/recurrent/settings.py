@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from subtext_models.manner import Manner
 from subtext_models.vocabulary import Importance
 
 
@@ -19,6 +20,7 @@ class RecurrentSettings(BaseModel, frozen=True):
     importance: Importance
     context_turns: int
     backward: Literal["shared", "separate", "off"]
+    manner: Manner
 
     @property
     def hierarchical(self) -> bool:

@@ -64,9 +64,12 @@ class Base:
     def find(cls, name: str) -> Self:
         """Open a folder, or download a Hugging Face repository."""
         folder = _locate(name, None)
-        origin = (str(folder), None) if Path(name).is_dir() else (name, folder.name)
         checksums = {file: checksum(folder / file) for file in FILES}
-        return cls(folder, Origin(*origin, checksums), _read_shape(folder / "config.json"))
+        if Path(name).is_dir():
+            origin = Origin(str(folder), None, checksums)
+        else:
+            origin = Origin(name, folder.name, checksums)
+        return cls(folder, origin, _read_shape(folder / "config.json"))
 
     @classmethod
     def fetch(cls, origin: Origin) -> Self:

@@ -32,13 +32,12 @@ class _Beam:
 
 
 class TransformerModel:
-    has_backward = True
-
     def __init__(self, bundle: Bundle, hardware: Hardware) -> None:
         self.settings = TransformerSettings.model_validate(bundle.settings)
         self.vocabulary = Vocabulary.load(bundle.folder)
         self.prompter = Prompter(self.vocabulary, self.settings.importance)
-        self.end = self.prompter.end
+        self.end, self.manner = self.prompter.end, self.settings.manner
+        self.has_backward = self.settings.backward != "off"
         tables = load_file(bundle.folder / "tables.safetensors")
         self._modifier, self._shortlist = tables["modifier"], tables["shortlist"]
         self._unlisted = np.ones(len(self.vocabulary), bool)

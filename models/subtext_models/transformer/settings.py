@@ -1,7 +1,10 @@
 """What a transformer bundle records about its network."""
 
+from typing import Literal
+
 from pydantic import BaseModel
 
+from subtext_models.manner import Manner
 from subtext_models.transformer.base import Origin, Shape
 from subtext_models.vocabulary import Importance
 
@@ -13,3 +16,5 @@ class TransformerSettings(BaseModel, frozen=True):
     affect_embedding: float  # lambda_e; zero switches it off
     importance: Importance
     context_turns: int
+    backward: Literal["shared", "off"]
+    manner: Manner

@@ -47,7 +47,7 @@ class Respond(Plugin):
 
         def answer(waiting: int) -> Reply | None:
             if self._approved:
-                return self._approved.answer(turns[-1], self.settings.approved_threshold)
+                return self._approved.answer(message.text, self.settings.approved_threshold)
             return self._generate(turns, mood, waiting, context.deadline)
 
         return await context.offload(answer)

@@ -11,9 +11,11 @@ NEGATOR = re.compile(
     r"not|no|never|without|hardly|barely|cannot|nobody|nothing|\w+n't"
     r"|(do|does|did|is|was|were|are|ca|wo|could|would|should|have|has|ai)nt"
 )
-# These look negated and are not: "can't wait", "couldn't be happier", "never been better".
+# These look negated and are not: "can't wait", "never been so happy", "oh no", "no I love it".
 EMPHATIC = re.compile(
-    r"\b(can'?t|cannot|couldn'?t|never) (wait|believe|stop|be(en)? (?=more|\w+er\b))", re.IGNORECASE
+    r"\b(can'?t|cannot|couldn'?t|never) (wait|believe|stop|(be|been|felt) (?=more|so|this|\w+er\b))"
+    r"|\b(oh|aw+) no\b|\bno (way|wonder)\b|\bno (?=(i|im|it|its|my|we|he|she|they|you|that)\b)",
+    re.IGNORECASE,
 )
 CLAUSE = re.compile(r"[.,;!?]+(?:\s|$)|\band\b|(\bbut\b)", re.IGNORECASE)
 NEGATION_REACH = 4

@@ -50,10 +50,12 @@ class Responder:
         self.model = model
         speakable = wording.speakable_tokens(model.vocabulary, model.end)
         self._bias = np.where(speakable, 0, -np.inf).astype(np.float32)
-        self._closers = wording.closing_tokens(model.vocabulary)
+        self._closers = (
+            wording.closing_tokens(model.vocabulary) if model.manner.punctuated else None
+        )
 
     def check(self, decoding: Decoding) -> None:
-        if decoding.decoding in ("bidi", "fu") and not self.model.has_backward:
+        if decoding.decoding in ("bidi", "fu", "antilm") and not self.model.has_backward:
             raise ModelError(f"{decoding.decoding} needs a model trained with a backward direction")
 
     def respond(
@@ -101,7 +103,7 @@ class Responder:
         known = [one.backward for one in ranked if one.backward is not None]
         recent = () if decoding.plain else _recent_replies(turns)
         for one in ranked:
-            one.score = _relevance(one, min(known, default=0.0), decoding)
+            one.score = _relevance(one, min(known, default=None), decoding)
             if not decoding.plain:
                 one.score -= STALENESS_PENALTY * wording.staleness(one.text, recent)
         ranked.sort(key=lambda one: (one.rejected is not None, -one.score))
@@ -129,16 +131,18 @@ class Responder:
 
     def _search(self, decoding: Decoding) -> Search:
         width = 1 if decoding.decoding == "greedy" else decoding.beam_width
-        bias = self._bias
+        bias, longest = self._bias, self.model.manner.longest
         if target := mood_target(decoding.mood):
             bias = bias + moods.steering(self.model.vocabulary.affect, target)
         if decoding.plain:
-            return Search(width, bias=bias)
+            return Search(width, longest, bias=bias, refill=True)
         if width == 1:
-            return Search(width, longest=48, bias=bias, closers=self._closers, no_repeats=True)
+            return Search(
+                width, longest=2 * longest, bias=bias, closers=self._closers, no_repeats=True
+            )
         return Search(
             width,
-            longest=28,
+            longest=longest,
             shortest=4,
             bias=bias,
             closers=self._closers,
@@ -150,14 +154,15 @@ class Responder:
         )
 
 
-def _relevance(candidate: Candidate, worst_backward: float, decoding: Decoding) -> float:
+def _relevance(candidate: Candidate, worst_backward: float | None, decoding: Decoding) -> float:
     backward = worst_backward if candidate.backward is None else candidate.backward
-    if decoding.decoding == "fu":
-        return backward
     if decoding.decoding in ("beam", "greedy"):
         return candidate.forward
+    if decoding.decoding == "fu":
+        return candidate.forward if backward is None else backward
+    # Without a backward pass its term is equal for all, so length keeps its usual weight.
     weight = decoding.mmi_weight if decoding.decoding in USES_BACKWARD else 0
-    mixed = (1 - weight) * candidate.forward + weight * backward
+    mixed = (1 - weight) * candidate.forward + weight * (backward or 0.0)
     return mixed + decoding.length_reward * candidate.tokens
 
 

@@ -1,7 +1,8 @@
 """The one beam search, over any model that can start and step.
 
 A hypothesis that ends leaves the beam and is not replaced, so a search of width N returns up to
-N replies of their natural lengths, and its last steps are cheap.
+N replies of their natural lengths, and its last steps are cheap. With `refill` it is replaced,
+as in Li et al. (2016), until N have ended.
 """
 
 import math
@@ -39,6 +40,7 @@ class Search:
     no_repeats: bool = False  # forbids saying the same three tokens twice
     sibling_penalty: float = 0.0  # for each likelier child of the same parent; spreads the beam
     noise: float = 0.0  # scale of the Gumbel noise that makes replies vary
+    refill: bool = False
     margin: float = math.inf  # drops hypotheses that trail the best of their length by this
     enough: int | None = None  # stops once this many have ended, and half as many are left
 
@@ -62,10 +64,10 @@ def beam_search(
     while True:
         scores = step.log_probs + bias  # [live, columns]
         _constrain(scores, live, search, column_of, model.end)
-        parents, columns, priority = _choose(
-            scores, priority, search.width - len(finished), search, rng
-        )
-        tokens, going = step.tokens[columns], []
+        room = search.width - (0 if search.refill else len(finished))
+        parents, columns, priority = _choose(scores, priority, room, search, rng)
+        tokens = step.tokens[columns]
+        going: list[Hypothesis] = []
         for parent, column, token in zip(parents, columns, tokens.tolist(), strict=True):
             before = live[parent]
             (finished if token == model.end else going).append(
@@ -76,12 +78,13 @@ def beam_search(
             )
         live, goes_on = going, tokens != model.end
         if not live or _has_enough(search, len(finished), len(live)) or time.monotonic() > deadline:
-            return sorted(finished, key=lambda hypothesis: -hypothesis.log_prob)
+            return sorted(finished, key=lambda hypothesis: -hypothesis.log_prob)[: search.width]
         step, priority = model.step(step, parents[goes_on], tokens[goes_on]), priority[goes_on]
 
 
 def _has_enough(search: Search, finished: int, live: int) -> bool:
-    return search.enough is not None and finished >= search.enough and live <= search.enough // 2
+    enough = search.enough or search.width
+    return finished >= search.width or (finished >= enough and live <= enough // 2)
 
 
 def _constrain(

@@ -8,13 +8,14 @@ import numpy as np
 
 from subtext_models.arrays import Flags
 from subtext_models.lexicon import WORD
+from subtext_models.manner import CLOSER
 from subtext_models.vocabulary import Vocabulary
 
-# Placeholders, markup, speaker labels, broken bytes and line breaks have no place in a reply.
-UNSPEAKABLE = re.compile(r"[<>\[\]{}*_#@|\\~^`:\ufffd\x00-\x1f]|^$|  |\bNUM\b")
-CLOSER = re.compile(r"[.!?…][\"')]*$")
-# An abbreviation's full stop ends no sentence, and trailing dots leave one hanging.
-UNFINISHED = re.compile(r"(\b(Mr|Mrs|Ms|Dr|St)\.|\.\.|…)$|\bNUM\b", re.IGNORECASE)
+# Placeholders, markup and line breaks have no place in a reply.
+UNSPEAKABLE = re.compile(r"[<>\[\]{}*|~^`\x00-\x1f]|^$|  |__|##|\bNUM\b")
+# An abbreviation's full stop ends no sentence, trailing dots leave one hanging, and tokens
+# that are fine alone can add up to half a character or a placeholder.
+UNFINISHED = re.compile(r"(\b(Mr|Mrs|Ms|Dr|St)\.|\.\.|…)$|\bNUM\b|\ufffd", re.IGNORECASE)
 NEAR_COPY = 0.7
 PARROT = 0.6
 
