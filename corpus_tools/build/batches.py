@@ -61,7 +61,10 @@ def _record(film: Film, track: Track, dialogue: Dialogue) -> bytes:
         record["turns"] = [{"text": t.text, "start": t.start, "end": t.end} for t in dialogue]
     else:
         record["confidence"] = min([turn.confidence or 0.0 for turn in dialogue])
-        record["turns"] = [turn._asdict() for turn in dialogue]
+        record["turns"] = [
+            {"text": text, "start": start, "end": end, "confidence": confidence}
+            for text, start, end, confidence in dialogue
+        ]
     return orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
 
 

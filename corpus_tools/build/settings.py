@@ -52,7 +52,7 @@ class Mining:
     """How sentences become dialogues."""
 
     segmenter: Segmenter = Segmenter.LEARNED
-    min_confidence: float = 0.6
+    min_confidence: float = 0.65
     turn_model: Path | None = None  # the shipped one
     seconds: float | None = None
     embeddings: Path | None = None

@@ -16,7 +16,7 @@ from corpus_tools.subtitles.records import Sentence
 
 CERTAIN = 0.97  # a speaker this sure to go on is never cut off
 MOST_PIECES = 8  # runs of such sentences in one turn
-WORD_LOST = 0.016  # what a pair loses for each word that is likely cut off either of its ends
+WORD_LOST = 0.012  # what a pair loses for each word that is likely cut off either of its ends
 
 
 # The search makes thousands of these for each film, so they are plain tuples.

@@ -21,7 +21,7 @@ NOTHING, RARE_WORD, NAME, NUMBER = range(4)
 RESERVED = 4
 HEAD, TAIL = 10, 6  # tokens read from each end of a sentence
 COMMON = 150  # sharing one of the most frequent words says little
-INNER_DASH = 2  # its column in the layout
+OPENS, INNER_DASH, DASHED_SCREEN = 1, 2, 18  # their columns in the layout
 END = "\0"
 SPACED = [(mark, f" {mark} ") for mark in (".", ",", "?", "!", '"', "--", ":")]
 

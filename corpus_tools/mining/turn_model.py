@@ -9,7 +9,7 @@ import numpy as np
 import onnxruntime
 
 from corpus_tools.errors import InputError
-from corpus_tools.mining.features import INNER_DASH, Featurizer, Floats
+from corpus_tools.mining.features import DASHED_SCREEN, INNER_DASH, OPENS, Featurizer, Floats
 from corpus_tools.subtitles.records import Sentence
 
 SHIPPED = Path(__file__).with_name("turn_model.onnx")
@@ -22,7 +22,8 @@ class Link(IntEnum):
     BREAK = 2  # another conversation starts
 
 
-AFTER_DASH = (0.0, 0.98, 0.02)  # as often as scripts agree
+# About as often as scripts agree.
+AFTER_DASH, WITHOUT_DASH = (0.0, 0.98, 0.02), (0.99, 0.01, 0.0)
 
 
 class TurnModel:
@@ -49,9 +50,10 @@ class TurnModel:
         features = self._features(sentences)
         inputs = {name: rows[None] for name, rows in features._asdict().items()}
         links = np.asarray(self._session.run(None, inputs)[0][0])
-        # A dash within a screen is the subtitler's own word that someone else answers.
-        dashed = features.layout[:, INNER_DASH] > 0
-        links[dashed] = AFTER_DASH
+        # Within a screen, a subtitler who uses dashes has already said who speaks.
+        opens, dash, dashed_screen = features.layout[:, [OPENS, INNER_DASH, DASHED_SCREEN]].T > 0
+        links[dash] = AFTER_DASH
+        links[dashed_screen & ~opens & ~dash] = WITHOUT_DASH
         links[0] = np.eye(len(Link))[Link.BREAK]
         return links
 

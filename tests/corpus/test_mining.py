@@ -134,17 +134,21 @@ def test_a_corpus_scores_as_the_miner_that_built_it(build, refusal, tmp_path):
     assert "columns" in refusal("evaluate", "exchanges", gold)
 
 
+def test_left_out_films_give_no_labels(tmp_path):
+    from corpus_tools.mining.training.recipe import gather
+
+    train, unseen = scripted(tmp_path / "train", range(2)), scripted(tmp_path / "unseen", [9])
+    renamed = save(tmp_path / "more/other-name.srt", srt(film(9, scenes=25)))
+    assert gather(train, [renamed], None, []).counts()["dashes"] > 0
+    assert gather(train, [renamed], None, [unseen]).counts()["dashes"] == 0
+
+
 def test_a_retrained_model_learns_its_scripts(refusal, tmp_path):
     train, unseen = scripted(tmp_path / "train", range(4)), scripted(tmp_path / "unseen", [9])
-    model, more = tmp_path / "turns.onnx", ["--subtitles", train, "--subtitles", unseen]
-    with_unseen = succeed("train-turns", train, *more, "--out", model, "--steps", 1).stdout
-    result = succeed(
-        "train-turns", train, *more, "--leave-out", unseen, "--out", model, "--steps", 70
-    )
-    assert result.stdout.splitlines()[0] != with_unseen.splitlines()[0]
-    assert (
-        score(unseen, "--turn-model", model)["turn_accuracy"] > 0.9 > score(unseen)["turn_accuracy"]
-    )
+    model = tmp_path / "turns.onnx"
+    succeed("train-turns", train, "--out", model, "--steps", 40)
+    retrained, shipped = score(unseen, "--turn-model", model), score(unseen)
+    assert retrained["turn_accuracy"] > 0.9 > shipped["turn_accuracy"]
     notes = save(tmp_path / "notes.txt", "Mine.")
     assert "will not overwrite" in refusal("train-turns", train, "--out", notes)
     assert "not a turn model" in refusal("evaluate", "exchanges", unseen, "--turn-model", notes)

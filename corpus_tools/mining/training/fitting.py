@@ -14,6 +14,7 @@ from corpus_tools.mining.training.network import TurnNetwork
 
 WINDOW = 32  # sentences
 BATCH = 64
+WARM_UP = 50  # steps
 VOCABULARY = 5_000
 NAME_SHARE = 0.1  # a word that is more seldom written small is a name
 CAPITALISED = ("i", "i'm", "i'll", "i've", "i'd", "mr", "mrs", "dr", "ok")  # and yet no names
@@ -72,7 +73,9 @@ def fit(
     total = sum(weight for _, weight in mix)
     network.train()
     for step in range(steps):
-        optimizer.param_groups[0]["lr"] = rate * min((step + 1) / 50, 1 - step / steps)
+        optimizer.param_groups[0]["lr"] = rate * min(
+            (step + 1) / min(WARM_UP, steps / 10), 1 - step / steps
+        )
         parts = [
             pool.draw(round(BATCH * weight / total), network.layout_width) for pool, weight in mix
         ]
