@@ -23,13 +23,13 @@ CELLS = 16  # along each axis of the map, from 1 to 9
 
 class Bar(NamedTuple):
     label: str
-    count: int
+    total: int
 
 
 class Cell(NamedTuple):
     valence: int
     arousal: int
-    count: int
+    total: int
     words: list[str]
 
 
@@ -66,7 +66,7 @@ def write_pages(report: Report, folder: Path) -> None:
 def _sample(shards: Sequence[Path], dialogues: int) -> list[dict[str, Any]]:
     """Evenly spaced, so that it is the same on every run."""
     step = -(-dialogues // SAMPLED)
-    sample = []
+    sample: list[dict[str, Any]] = []
     for shard in shards:
         with shard.open("rb") as lines:
             sample += map(_opening, islice(lines, 0, None, step))

@@ -70,7 +70,8 @@ def _search(pieces: list[_Piece], price: float) -> _Path:
     start: _Path = (0.0, 0.0, 0.0, 0, 0, False, None)
     best, ending_at = [start], [[start]]  # by the number of pieces that they cover
     for stop, (*_, lost_after) in enumerate(pieces, 1):
-        paths, pure, kept = [], 1.0, 1 - lost_after
+        paths: list[_Path] = []
+        pure, kept = 1.0, 1 - lost_after
         for first in range(stop - 1, max(stop - MOST_PIECES, 0) - 1, -1):
             _, same, reply, own_pure, lost_before, _ = pieces[first]
             pure *= own_pure

@@ -143,6 +143,25 @@ def test_left_out_films_give_no_labels(tmp_path):
     assert gather(train, [renamed], None, [unseen]).counts()["dashes"] == 0
 
 
+def test_cornell_labels_the_subtitles_of_its_films(tmp_path):
+    from corpus_tools.mining.training.recipe import gather
+
+    cues = film(5, scenes=25)
+    texts = [s.text for s in clean_sentences([Cue(*cue) for cue in cues]).sentences]
+    lines = [[f"L{n}", f"u{n % 2}", "m0", f"NAME{n % 2}", text] for n, text in enumerate(texts)]
+    tables = {
+        "lines": lines,
+        "conversations": [["u0", "u1", "m0", str([line[0] for line in lines])]],
+        "titles_metadata": [["m0", "another title", "1999", "7.0"]],
+    }
+    for name, rows in tables.items():
+        save(tmp_path / f"cornell/movie_{name}.txt", "\n".join(map(" +++$+++ ".join, rows)))
+    save(save_films(tmp_path / "films", 2) / "same.srt", srt(cues))
+    train = scripted(tmp_path / "train", [9])
+    (aligned,) = gather(train, [tmp_path / "films"], tmp_path / "cornell", []).aligned
+    assert aligned.allowed[1:].tolist() == [[False, True, False]] * (len(texts) - 1)
+
+
 def test_a_retrained_model_learns_its_scripts(refusal, tmp_path):
     train, unseen = scripted(tmp_path / "train", range(4)), scripted(tmp_path / "unseen", [9])
     model = tmp_path / "turns.onnx"

@@ -82,7 +82,7 @@ def fit(
         batch = Batch(*map(torch.cat, zip(*parts, strict=True)))
         loss = _loss(network, batch)
         optimizer.zero_grad()
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         optimizer.step()
         yield loss.item()
     network.eval()
