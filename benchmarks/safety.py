@@ -1,4 +1,4 @@
-"""Misses, false alarms and speed of the safety rules.
+"""Misses, false alarms and speed of the safety rules and classifiers.
 
 python benchmarks/safety.py [SENTENCES.tsv] [--errors]
 """
