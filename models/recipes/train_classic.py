@@ -16,7 +16,7 @@ from corpus_tools.training.options import Options
 
 HERE = Path(__file__).parent
 VOICE = HERE / "default" / "dialogues"
-TOKENS = 4_500_000
+TOKENS = 4_000_000
 
 
 def main(corpus: Path, out: Path, tokens: int = TOKENS) -> None:

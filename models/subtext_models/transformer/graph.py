@@ -64,22 +64,25 @@ class _Graph:
         rows = self.op("Cast", self.op("Gather", table, ids), to=TensorProto.FLOAT)
         return self.op("Mul", rows, self.op("Gather", f"{table}.scale", ids))
 
-    def project(self, x: str, *weights: str) -> list[str]:
-        """x [1, rows, inputs] times each weight [inputs, outputs]."""
-        if not self.integer:
-            floats = [self.op("DequantizeLinear", w, f"{w}.scale", axis=1) for w in weights]
-            return [self.op("MatMul", x, weight) for weight in floats]
-        # One scale for each row. With one for the whole tensor, outliers ruin the model.
+    def quantise(self, x: str) -> tuple[str, str]:
+        """Levels of x [1, rows, inputs], and each row's peak, which they are relative to.
+
+        With one scale for the whole tensor, outliers ruin the model.
+        """
         peak = self.op("ReduceMax", self.op("Abs", x), self.constant([2]))
-        scale = self.op("Mul", peak, self.constant(1 / 127, np.float32))
+        step, zero = self.constant(1 / 127, np.float32), self.constant(128, np.uint8)
+        return self.op("QuantizeLinear", self.op("Div", x, peak), step, zero), peak
+
+    def multiply(self, levels: str, peak: str, weight: str) -> str:
+        scale = self.op("Mul", f"{weight}.scale", self.constant(1 / 127, np.float32))
         zero = self.constant(128, np.uint8)
-        levels = self.op(
-            "QuantizeLinear", self.op("Div", x, scale), self.constant(1, np.float32), zero
-        )
-        return [
-            self.op("MatMulIntegerToFloat", levels, w, scale, f"{w}.scale", zero, domain=CONTRIB)
-            for w in weights
-        ]
+        return self.op("MatMulIntegerToFloat", levels, weight, peak, scale, zero, domain=CONTRIB)
+
+    def project(self, x: str, weight: str) -> str:
+        """x [1, rows, inputs] times a weight [inputs, outputs]."""
+        if self.integer:
+            return self.multiply(*self.quantise(x), weight)
+        return self.op("MatMul", x, self.op("DequantizeLinear", weight, f"{weight}.scale", axis=1))
 
     def add_and_norm(self, residual: str, update: str, gain: str) -> tuple[str, str]:
         normed, total = f"{gain}.normed", f"{gain}.residual"
@@ -93,7 +96,7 @@ class _Graph:
         return total, normed
 
     def attend(self, x: str, layer: int) -> str:
-        (qkv,) = self.project(x, f"{layer}.qkv")
+        qkv = self.project(x, f"{layer}.qkv")
         mixed = self.op(
             "GroupQueryAttention",
             *(qkv, "", "", f"key.{layer}", f"value.{layer}", "last", "total"),
@@ -104,15 +107,23 @@ class _Graph:
             do_rotary=1,
             domain=CONTRIB,
         )
-        return self.project(mixed, f"{layer}.out")[0]
+        return self.project(mixed, f"{layer}.out")
 
     def feed_forward(self, x: str, layer: int) -> str:
-        gate, up = self.project(x, f"{layer}.gate", f"{layer}.up")
-        silu = self.op("QuickGelu", gate, alpha=1.0, domain=CONTRIB)
-        return self.project(self.op("Mul", silu, up), f"{layer}.down")[0]
+        gate, up, down = (f"{layer}.{name}" for name in ("gate", "up", "down"))
+        if not self.integer:
+            return self.project(self.gated(self.project(x, gate), self.project(x, up)), down)
+        # `up` is linear in its rows' peaks, so they are applied after `down`, to fewer numbers.
+        levels, peak = self.quantise(x)
+        unscaled = self.multiply(levels, self.constant(1, np.float32), up)
+        hidden, hidden_peak = self.quantise(self.gated(self.multiply(levels, peak, gate), unscaled))
+        return self.multiply(hidden, self.op("Mul", hidden_peak, peak), down)
+
+    def gated(self, gate: str, up: str) -> str:
+        return self.op("Mul", self.op("QuickGelu", gate, alpha=1.0, domain=CONTRIB), up)
 
     def predict(self, x: str) -> None:
-        (common,) = self.project(x, "head")
+        common = self.project(x, "head")
         extra = self.op("Transpose", self.look_up("output", "extra"))
         logits = self.op("Concat", common, self.op("MatMul", x, extra), axis=2)
         self.op("LogSoftmax", logits, axis=2, outputs=["log_probs"])

@@ -21,6 +21,7 @@ CLAUSE = re.compile(r"[.,;!?]+(?:\s|$)|\band\b|(\bbut\b)", re.IGNORECASE)
 NEGATION_REACH = 4
 # "Not happy" is clearly bad; "not bad" is only mildly good.
 NEGATED_GOOD, NEGATED_BAD = -0.9, -0.5
+NEGATED_WEIGHT = 2
 BEFORE_BUT = 0.3
 # Most everyday words are rated a little pleasant, which says nothing about a speaker.
 BLAND = 1.0
@@ -49,12 +50,24 @@ def read_feeling(lexicon: Lexicon, text: str) -> Feeling:
             valence, arousal, dominance = lexicon.offset(word)
             if NEGATOR.fullmatch(word):
                 negated = NEGATION_REACH + 1
-            elif charge := max(0.0, valence - BLAND, -valence):
-                flip = (NEGATED_GOOD if valence > 0 else NEGATED_BAD) if negated else 1
-                offsets.append((flip * valence, arousal, flip * dominance))
-                weights.append(charge**2 * (3 if negated else 1))
+            elif negated and valence > 0.4:
+                # Missing out on even a mildly good thing ("didn't pass") is a real blow.
+                offsets.append((NEGATED_GOOD * max(valence, BLAND), arousal, -abs(dominance)))
+                weights.append(NEGATED_WEIGHT * valence**2)
+            elif negated and valence < 0:
+                offsets.append((NEGATED_BAD * valence, arousal, NEGATED_BAD * dominance))
+                weights.append(NEGATED_WEIGHT * valence**2)
+            else:
+                offsets.append((valence, arousal, dominance))
+                weights.append(max(0.0, valence - BLAND, -valence) ** 2)
             negated = max(0, negated - 1)
     return Feeling(*np.average(offsets, axis=0, weights=weights).tolist())
+
+
+def is_letdown(lexicon: Lexicon, text: str) -> bool:
+    """Whether a text is bad news told by negation, such as "I didn't pass"."""
+    negated = any(NEGATOR.fullmatch(headword(word)) for word in WORD.findall(text))
+    return negated and read_feeling(lexicon, text).valence < -0.7
 
 
 def intensity(lexicon: Lexicon, text: str) -> float:

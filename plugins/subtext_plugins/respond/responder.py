@@ -5,13 +5,15 @@ import time
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
+from subtext_models.arrays import Floats
 from subtext_models.errors import ModelError
 from subtext_models.interface import ReplyModel
 from subtext_plugins.respond import moods, wording
-from subtext_plugins.respond.feeling import intensity
+from subtext_plugins.respond.feeling import intensity, is_letdown
 from subtext_plugins.respond.mmi import AntiLanguageModel, backward_scores
 from subtext_plugins.respond.search import Search, Stepper, beam_search
 from subtext_plugins.respond.settings import Decoding, mood_target
@@ -19,6 +21,7 @@ from subtext_plugins.respond.settings import Decoding, mood_target
 FINALISTS = 10
 RESCORED = 16
 RECENT_REPLIES = 6
+QUOTABLE_CHARACTERS = 600
 STALENESS_PENALTY = 5.0
 # The backward pass costs a token of the message for every candidate, so it reads only the end.
 BACKWARD_WORDS = 16
@@ -54,6 +57,10 @@ class Responder:
             wording.closing_tokens(model.vocabulary) if model.manner.punctuated else None
         )
 
+    @cached_property
+    def _token_affect(self) -> Floats:
+        return moods.token_affect(self.model.vocabulary)
+
     def check(self, decoding: Decoding) -> None:
         if decoding.decoding in ("bidi", "fu", "antilm") and not self.model.has_backward:
             raise ModelError(f"{decoding.decoding} needs a model trained with a backward direction")
@@ -74,7 +81,7 @@ class Responder:
         # Seeding by the conversation too keeps a reply independent of other chats' traffic.
         salt = zlib.crc32("\n".join(turns).encode(errors="ignore"))
         rng = np.random.default_rng(None if decoding.seed is None else [decoding.seed, salt])
-        found = beam_search(stepper, turns, self._search(decoding), rng, deadline)
+        found = beam_search(stepper, turns, self._search(turns[-1], decoding), rng, deadline)
         decode = self.model.vocabulary.decode
         candidates = [Candidate(decode(one.tokens), len(one.tokens), one.log_prob) for one in found]
         _reject(candidates, turns, decoding.plain)
@@ -101,7 +108,7 @@ class Responder:
         """Order scored candidates. It runs no network, so tuning can repeat it cheaply."""
         ranked = [replace(candidate) for candidate in candidates]
         known = [one.backward for one in ranked if one.backward is not None]
-        recent = () if decoding.plain else _recent_replies(turns)
+        recent = [turn[-QUOTABLE_CHARACTERS:] for turn in (turns[-1], *_recent_replies(turns))]
         for one in ranked:
             one.score = _relevance(one, min(known, default=None), decoding)
             if not decoding.plain:
@@ -123,17 +130,20 @@ class Responder:
         if target := mood_target(decoding.mood):
             fits = moods.fit_to_target(lexicon, texts, target)
         else:
-            scores = np.array([one.score for one in finalists], np.float32)
+            scores = np.array([one.forward + one.tokens for one in finalists], np.float32)
             fits = moods.fit_to_message(lexicon, texts, scores, message)
         for one, fit in zip(finalists, fits.tolist(), strict=True):
             one.affect, one.score = fit, one.score + decoding.affect_weight * fit
         return sorted(finalists, key=lambda one: -one.score)
 
-    def _search(self, decoding: Decoding) -> Search:
+    def _search(self, message: str, decoding: Decoding) -> Search:
         width = 1 if decoding.decoding == "greedy" else decoding.beam_width
         bias, longest = self._bias, self.model.manner.longest
+        vocabulary, is_auto = self.model.vocabulary, decoding.mood == "auto"
         if target := mood_target(decoding.mood):
-            bias = bias + moods.steering(self.model.vocabulary.affect, target)
+            bias = bias + moods.steering(self._token_affect, target)
+        elif is_auto and decoding.decoding == "affect" and is_letdown(vocabulary.lexicon, message):
+            bias = bias + moods.restraint(self._token_affect)
         if decoding.plain:
             return Search(width, longest, bias=bias, refill=True)
         if width == 1:
@@ -172,7 +182,10 @@ def _recent_replies(turns: Sequence[str]) -> Sequence[str]:
 
 def _reject(candidates: list[Candidate], turns: Sequence[str], plain: bool) -> None:
     seen: set[tuple[str, ...]] = set()
-    message, recent = turns[-1][-1000:], [reply[-1000:] for reply in _recent_replies(turns)]
+    message, recent = (
+        turns[-1][-QUOTABLE_CHARACTERS:],
+        [reply[-QUOTABLE_CHARACTERS:] for reply in _recent_replies(turns)],
+    )
     for candidate in candidates:
         said = wording.words(candidate.text)
         if plain:
