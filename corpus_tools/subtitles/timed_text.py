@@ -3,13 +3,12 @@
 import re
 import warnings
 
-import charset_normalizer
 import pysubs2
 from pysubs2.formats.subrip import SubripFormat
 
 from corpus_tools.subtitles.records import Cue, Subtitles, UnusableFile
 from corpus_tools.subtitles.timestamps import seconds
-from subtext_models.text import ENCODINGS
+from subtext_models.text import decode
 
 ASS_EVENTS = re.compile(r"^\[events\]", re.IGNORECASE | re.MULTILINE)
 TIMING = re.compile(
@@ -35,12 +34,9 @@ def read_timed_text(data: bytes, encoding: str | None = None) -> Subtitles:
 
 
 def _decode(data: bytes, encoding: str | None) -> str:
-    encodings = [encoding if encoding and name == "cp1252" else name for name in ENCODINGS]
-    readings = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=1.0)
-    best = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
-    if best is None:
+    if (text := decode(data, encoding)) is None:
         raise UnusableFile("unknown encoding", "name its code page with --encoding")
-    return str(best).replace("\ufeff", "").replace("\r\r\n", "\n")
+    return text.replace("\ufeff", "").replace("\r\r\n", "\n")
 
 
 def _ass_cues(text: str) -> list[Cue]:

@@ -44,6 +44,11 @@ def test_every_form_of_a_film_gives_the_same_dialogues(name, build, tmp_path):
     assert [r["turns"] for r in records(other)] == [r["turns"] for r in records(plain)]
 
 
+def test_utf_8_is_never_taken_for_windows_1252():
+    [cue] = read_subtitles(srt(screens("Ωmega, µBot, ★Bot★")).encode(), ".srt").cues
+    assert cue.text == "Ωmega, µBot, ★Bot★"
+
+
 def test_timestamps_as_people_type_them():
     typed = ["1:02:03,5", "01:02:03.500", "01;02;03;500", "01: 02: 03, 500", "01:02:03:500"]
     assert clock(typed) == [3723.5] * 5
