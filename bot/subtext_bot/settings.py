@@ -138,9 +138,11 @@ def load_settings(path: Path | None = None) -> Settings:
 
 def _read_toml(file: Path) -> dict[str, Any]:
     try:
-        text = charset_normalizer.from_path(
+        readings = charset_normalizer.from_path(
             file, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=1.0
-        ).best()
+        )
+        # The detector's own choice may be Windows-1252 even where the bytes are valid UTF-8.
+        text = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
         if text is None:
             raise SubtextError(f"{file} is not text: save it as UTF-8")
         return tomllib.loads("\n".join(str(text).removeprefix("\ufeff").splitlines()))

@@ -27,6 +27,12 @@ def test_a_config_is_read_however_it_was_saved(tmp_path, encoding, line_end):
     assert (settings.name, settings.limits.queue) == ("Zoë", 5)
 
 
+@pytest.mark.parametrize("name", ["★Bot★", "Ωmega", "µBot"])
+def test_a_config_in_utf_8_is_never_taken_for_windows_1252(tmp_path, name):
+    (path := tmp_path / "subtext.toml").write_bytes(f"name = '{name}'\n".encode())
+    assert load_settings(path).name == name
+
+
 @pytest.mark.parametrize(
     ("tables", "problem"),
     [
