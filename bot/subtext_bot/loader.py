@@ -40,11 +40,12 @@ def load_plugins(
 
 
 def installed_plugins() -> dict[str, type[Plugin]]:
-    """Those that import. A broken one is reported by `load_plugins`, once it is enabled."""
+    """Those that work. A broken one is reported by `load_plugins`, once it is enabled."""
     kinds = {}
     for name in sorted(entry_points(group=ENTRY_POINTS).names):
         with suppress(Exception):
-            kinds[name] = _by_name(name)
+            settings_model(kind := _by_name(name))
+            kinds[name] = kind
     return kinds
 
 

@@ -119,6 +119,13 @@ def test_an_installed_plugins_options_override_its_table(subtext, installed):
     assert (status, err) == (1, "Error: plugin.tone: voice: Input should be 'soft' or 'loud'\n")
 
 
+def test_a_broken_installed_plugin_matters_only_once_enabled(subtext, installed, tmp_path):
+    (tmp_path / "tone.py").write_text(INSTALLED.replace("settings: ToneSettings", "settings: dict"))
+    assert subtext("init", "--config", "new.toml", **installed)[0] == 0
+    status, _, err = subtext("chat", **installed)
+    assert (status, err) == (1, "Error: Tone.settings must be a subclass of PluginSettings\n")
+
+
 def test_download_and_doctor_ask_the_plugins(subtext, installed):
     assert subtext("download", **installed)[::2] == (0, "fetched\n")
     status, out, _ = subtext("doctor", **installed)
