@@ -45,8 +45,9 @@ def find_sources(
     inputs: Iterable[Path], skip: Path | None = None
 ) -> tuple[list[Source], list[Drop]]:
     """The subtitle files in a fixed order, and everything else. `skip` is not searched."""
-    sources, drops = [], []
-    for path in _files(inputs, skip):
+    sources: list[Source] = []
+    drops: list[Drop] = []
+    for path in _files(inputs, skip, drops):
         try:
             for source in _members(path) if path.suffix.lower() == ".zip" else [_file(path)]:
                 if source.suffix in FORMATS and not Path(source.name).name.startswith("._"):
@@ -58,19 +59,29 @@ def find_sources(
     return sources, drops
 
 
-def _files(inputs: Iterable[Path], skip: Path | None) -> Iterable[Path]:
+def _files(inputs: Iterable[Path], skip: Path | None, drops: list[Drop]) -> Iterable[Path]:
     found: dict[str, Path] = {}
     for path in inputs:
         if not path.exists():
             raise InputError(f"{path} does not exist")
-        for file in _walk(path, skip and skip.resolve()) if path.is_dir() else [path]:
+        for file in _walk(path, skip, drops) if path.is_dir() else [path]:
             found.setdefault(os.path.realpath(file), file)
     return found.values()
 
 
-def _walk(folder: Path, skip: Path | None) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if Path(parent, name).resolve() != skip)
+def _walk(folder: Path, skip: Path | None, drops: list[Drop]) -> Iterator[Path]:
+    """Links to folders are followed, but never to `skip` or round in a circle."""
+
+    def unreadable(error: OSError) -> None:
+        drops.append(Drop(_printable(Path(error.filename)), "unreadable", str(error)))
+
+    seen = {os.path.realpath(skip)} - {os.path.realpath(folder)} if skip else set()
+    for parent, folders, names in os.walk(folder, onerror=unreadable, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders.sort()
         yield from (Path(parent, name) for name in sorted(names))
 
 

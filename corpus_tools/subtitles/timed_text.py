@@ -15,7 +15,7 @@ TIMING = re.compile(
     r"^(-?\d[\d:;,. ]{3,24})(?:-{1,3}|[–—]) ?>[ \t]*(\d[\d:;,. ]{3,24}).*", re.MULTILINE
 )
 VTT_NOTE = re.compile(r"\n\n(?:NOTE|STYLE|REGION)\b.*(?:\n(?!.*-->).+)*")
-VTT_IDENTIFIER = re.compile(r"\n\n(?!.*-->).+(?=\n.*-->)")
+VTT_IDENTIFIER = re.compile(r"\n\n(?:(?!.*-->).+\n)?(?=.*-->)")
 VTT_WORD_TIME = re.compile(r"<[\d:.]{5,16}>")
 VTT_VOICE = re.compile(r"<v[ .][^<>]*>")
 
@@ -49,7 +49,8 @@ def _srt_cues(text: str) -> list[Cue]:
     rolling = False
     if text.lstrip().startswith("WEBVTT"):
         text, rolling = VTT_WORD_TIME.sub("", text), bool(VTT_WORD_TIME.search(text))
-        text = VTT_IDENTIFIER.sub("\n\n0", VTT_NOTE.sub("", text))
+        # Every cue gets a number, or one that ends the cue before would be taken for it.
+        text = VTT_IDENTIFIER.sub("\n\n0\n", VTT_NOTE.sub("", text))
     text = TIMING.sub(_standard_timing, text)
     events = pysubs2.SSAFile.from_string(text, format_="srt", keep_html_tags=True)
     cues = [Cue(e.start / 1000, e.end / 1000, _lines(e.text)) for e in events]

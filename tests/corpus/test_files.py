@@ -1,6 +1,7 @@
 """Files as people have them."""
 
 import gzip
+import os
 import zipfile
 
 import pytest
@@ -87,6 +88,12 @@ def test_discs_pasted_into_one_file_are_not_shuffled_together():
     assert [cue.text for cue in cues] == [text for _, _, text in first + second]
 
 
+def test_webvtt_without_identifiers_keeps_a_number_that_ends_a_cue():
+    text = "WEBVTT\n\n00:01.000 --> 00:02.000\nIt was in\n1984\n\n00:03.000 --> 00:04.000\nSure?\n"
+    cues = read_subtitles(text.encode(), ".vtt").cues
+    assert [cue.text for cue in cues] == ["It was in\n1984", "Sure?"]
+
+
 def test_rolling_captions_say_each_line_once():
     lines = ["so<00:00:01.500><c> we</c>", "so we", "so we\nwent<00:00:06.000><c> home</c>"]
     cues = read_subtitles(vtt(screens(*lines)).encode(), ".vtt").cues
@@ -121,6 +128,28 @@ def test_bad_files_are_named_and_the_rest_go_on(build, tmp_path):
         "music.srt": "no speech",
     }
     assert report(out)["files"]["found"] == len(members) + 1
+
+
+def test_a_linked_folder_is_searched_once_and_the_output_is_not(build, tmp_path):
+    save(tmp_path / "elsewhere/film.srt", SRT)
+    save(tmp_path / "in/out/notes.txt", "Mine.")
+    (tmp_path / "in/linked").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "elsewhere/back").symlink_to(tmp_path / "in")
+    out = build(tmp_path / "in", out="in/out")
+    assert report(out)["files"] == {"found": 1, "kept": 1, "dropped": {}}
+
+
+def test_a_folder_that_cannot_be_listed_is_named(build, tmp_path, monkeypatch):
+    save(tmp_path / "in/film.srt", SRT)
+    (locked := tmp_path / "in/locked").mkdir()
+
+    def scandir(path, real=os.scandir):  # Permissions would not stop root.
+        if path == str(locked):
+            raise PermissionError(13, "Permission denied", path)
+        return real(path)
+
+    monkeypatch.setattr(os, "scandir", scandir)
+    assert dropped(build(tmp_path / "in")) == {"locked": "unreadable"}
 
 
 RUSSIAN = ["Где ты был вчера?", "Я был дома."]
