@@ -73,6 +73,7 @@ class Database:
 
     def __init__(self, path: Path | None, history: History) -> None:
         self._limits = history
+        self._accounts: dict[str, str] = {}
         try:
             self._db = _connect(path)
         except (OSError, sqlite3.Error) as error:
@@ -84,8 +85,15 @@ class Database:
     def close(self) -> None:
         self._db.close()
 
+    def sign_in(self, platform: str, account: str) -> None:
+        """Keep this bot's rows apart from those of other bots that use the same file."""
+        self._accounts[platform] = f"{platform}:{account}"
+
+    def _own(self, platform: str) -> str:
+        return self._accounts.get(platform, platform)
+
     def data(self, platform: str, scope: Scope, owner: str, plugin: str = FRAMEWORK) -> StoredData:
-        return StoredData(self._db, platform, scope, owner, plugin)
+        return StoredData(self._db, self._own(platform), scope, owner, plugin)
 
     def history(self, message: Message) -> list[Turn]:
         rows = self._newest(message, "said, answer", self._limits.exchanges)
@@ -100,7 +108,7 @@ class Database:
         return Reply(**json.loads(rows[0][0])) if rows else None
 
     def remember(self, message: Message, reply: Reply) -> None:
-        chat = (message.platform, message.chat)
+        chat = (self._own(message.platform), message.chat)
         row = (*chat, message.user, time.time(), message.text, reply.text)
         self._db.execute(
             "INSERT INTO exchanges VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
@@ -113,11 +121,13 @@ class Database:
         )
 
     def erase_history(self, platform: str, chat: str) -> None:
-        self._db.execute("DELETE FROM exchanges WHERE platform = ? AND chat = ?", (platform, chat))
+        self._db.execute(
+            "DELETE FROM exchanges WHERE platform = ? AND chat = ?", (self._own(platform), chat)
+        )
 
     def erase(self, platform: str, scope: Literal["user", "chat"], owner: str) -> None:
         """Everything about one user or chat, from the file's bytes too."""
-        who = (platform, owner)
+        who = (self._own(platform), owner)
         self._db.execute(f"DELETE FROM exchanges WHERE platform = ? AND {scope} = ?", who)
         self._db.execute(
             "DELETE FROM data WHERE platform = ? AND owner = ? AND scope = ?", (*who, scope)
@@ -130,7 +140,7 @@ class Database:
 
     def move_group(self, platform: str, old: str, new: str) -> None:
         """Follow a group to its new id. Repeating the call is harmless."""
-        ids = (new, platform, old)
+        ids = (new, self._own(platform), old)
         self._db.execute("UPDATE exchanges SET chat = ? WHERE platform = ? AND chat = ?", ids)
         self._db.execute(
             "UPDATE OR IGNORE data SET owner = ? "
@@ -143,7 +153,7 @@ class Database:
         return self._db.execute(
             f"SELECT {columns} FROM exchanges WHERE platform = ? AND chat = ? AND at >= ? "
             "ORDER BY id DESC LIMIT ?",
-            (message.platform, message.chat, self._oldest(), count),
+            (self._own(message.platform), message.chat, self._oldest(), count),
         ).fetchall()
 
     def _oldest(self) -> float:

@@ -30,6 +30,15 @@ async def test_only_the_owner_can_read_it(path):
         assert {file.stat().st_mode & 0o777 for file in path.parent.iterdir()} == {0o600}
 
 
+async def test_two_bots_on_one_file_do_not_share_a_chat(path):
+    message = Message("hello", "test", "chat", "user")
+    async with WatchedPipeline(path) as first, WatchedPipeline(path) as second:
+        first.database.sign_in("test", "1")
+        second.database.sign_in("test", "2")
+        await first.handle(message)
+        assert first.database.history(message) and not second.database.history(message)
+
+
 async def test_forgotten_text_leaves_the_files(path):
     async with WatchedPipeline(path) as pipeline:
         await say(pipeline, "my secret")

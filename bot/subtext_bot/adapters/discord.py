@@ -80,6 +80,7 @@ class _Client(discord.AutoShardedClient):
         self._stopping = stopping
 
     async def setup_hook(self) -> None:
+        self._pipeline.database.sign_in("discord", str(self.application_id))
         tree = app_commands.CommandTree(self)
         for command in (CHAT_COMMAND, *self._pipeline.commands):
             tree.add_command(self._slash_command(command))

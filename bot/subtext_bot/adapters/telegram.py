@@ -42,6 +42,7 @@ MENTION = re.compile(r"(?<!\w)@(?=\w)")
 
 async def serve(token: str, pipeline: Pipeline, stopping: asyncio.Event) -> None:
     settings = pipeline.settings.telegram
+    pipeline.database.sign_in(PLATFORM, token.partition(":")[0])  # the bot's public id
     builder = Application.builder().token(token).base_url(_base_url(settings))
     builder.get_updates_request(_Polling(connection_pool_size=1))
     app = builder.concurrent_updates(True).rate_limiter(_SendLimiter(max_retries=3)).build()
