@@ -27,7 +27,7 @@ def main(corpus: Path, out: Path, tokens: int = TOKENS) -> None:
     second = Options.resolve(
         None, **shared, base=str(out / "films"), epochs=2, learning_rate=1e-3, dropout=0.2, batch=48
     )
-    run.train([VOICE], out / "voice", second)
+    run.train([VOICE, VOICE.with_name("polish")], out / "voice", second)
     run.export(out / "voice", out / "bundle")
 
 
