@@ -34,6 +34,7 @@ class ReplyModel(Protocol):
     end: int  # the token that closes a turn
     has_backward: bool
     manner: Manner
+    blandness: float  # how much of its blind opinion the default search should subtract
 
     def start(self, turns: Sequence[str], *, blind: bool = False) -> Step:
         """Begin a reply. A blind start ignores the turns but has the same columns."""

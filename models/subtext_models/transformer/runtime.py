@@ -32,6 +32,8 @@ class _Beam:
 
 
 class TransformerModel:
+    blandness = 0.0  # A blind pass would double the time of its search.
+
     def __init__(self, bundle: Bundle, hardware: Hardware) -> None:
         self.settings = TransformerSettings.model_validate(bundle.settings)
         self.vocabulary = Vocabulary.load(bundle.folder)

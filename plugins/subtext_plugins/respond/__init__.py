@@ -115,7 +115,10 @@ class Respond(Plugin):
         candidates = self._responder.respond(turns, decoding, deadline)
         texts = [candidate.text for candidate in candidates if not candidate.rejected]
         details = {"mood": mood, "candidates": [candidate.details() for candidate in candidates]}
-        return Reply(texts[0], texts[1:], details) if texts else None
+        if texts:
+            return Reply(texts[0], texts[1:], details)
+        fallback = self.settings.fallback
+        return Reply(fallback, details=details, exempt=True, remember=False) if fallback else None
 
 
 def _alternating(turns: Sequence[Turn]) -> list[str]:

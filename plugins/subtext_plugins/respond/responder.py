@@ -62,7 +62,7 @@ class Responder:
         return moods.token_affect(self.model.vocabulary)
 
     def check(self, decoding: Decoding) -> None:
-        if decoding.decoding in ("bidi", "fu", "antilm") and not self.model.has_backward:
+        if decoding.decoding in ("bidi", "fu") and not self.model.has_backward:
             raise ModelError(f"{decoding.decoding} needs a model trained with a backward direction")
 
     def respond(
@@ -78,6 +78,8 @@ class Responder:
         stepper: Stepper = self.model
         if decoding.decoding == "antilm":
             stepper = AntiLanguageModel(self.model, decoding.mmi_weight, decoding.antilm_tokens)
+        elif decoding.decoding == "affect" and self.model.blandness:
+            stepper = AntiLanguageModel(self.model, self.model.blandness, self.model.manner.longest)
         # Seeding by the conversation too keeps a reply independent of other chats' traffic.
         salt = zlib.crc32("\n".join(turns).encode(errors="ignore"))
         rng = np.random.default_rng(None if decoding.seed is None else [decoding.seed, salt])

@@ -76,6 +76,10 @@ class RespondSettings(Decoding):
     model: Annotated[str | None, ChatOption("default|classic|DIR")] = Field(
         None, description="default, classic, or a trained model's folder.", examples=["default"]
     )
+    fallback: str = Field(
+        "You lost me there. Could you put it another way?",
+        description="Said when the model finds no reply. Empty for silence.",
+    )
     approved: Annotated[Path | None, ChatOption("FILE")] = Field(
         None,
         description="A file of replies, one a line. The bot picks from them or says nothing.",
