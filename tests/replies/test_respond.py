@@ -112,6 +112,14 @@ def test_auto_prefers_joy_comfort_or_calm_as_the_message_needs():
         assert fits.argmax() == right
 
 
+@pytest.mark.parametrize(
+    "reply", ["Yes, I can remind you.", "I'll set an alarm.", "I've booked it."]
+)
+def test_promises_are_recognised_but_refusals_are_not(reply):
+    assert wording.PROMISE.search(reply)
+    assert not wording.PROMISE.search("I can't remind you, and I cannot set an alarm.")
+
+
 def test_quoting_the_message_earns_nothing_backwards():
     model, message = catalog.load("classic"), "We went to the lake on Sunday."
     replies = [message, "Was it cold?", "Good for you.", "I see."]

@@ -194,6 +194,8 @@ def _reject(candidates: list[Candidate], turns: Sequence[str], plain: bool) -> N
             candidate.rejected = None if candidate.text else "empty"
         elif not wording.is_complete(candidate.text):
             candidate.rejected = "unfinished"
+        elif wording.PROMISE.search(candidate.text):
+            candidate.rejected = "promises to act"
         elif said in seen:
             candidate.rejected = "duplicate"
         elif wording.parrots(candidate.text, message):

@@ -16,6 +16,12 @@ UNSPEAKABLE = re.compile(r"[<>\[\]{}*|~^`\x00-\x1f]|^$|  |__|##|\bNUM\b")
 # An abbreviation's full stop ends no sentence, trailing dots leave one hanging, and tokens
 # that are fine alone can add up to half a character or a placeholder.
 UNFINISHED = re.compile(r"(\b(Mr|Mrs|Ms|Dr|St)\.|\.\.|…)$|\bNUM\b|\ufffd", re.IGNORECASE)
+# The bot cannot act, and a user who believes that it will is worse off than one who is bored.
+PROMISE = re.compile(
+    r"\bI(['’]ll| will| can| have|['’]ve| just)? (remind|promise|call you|wake you|send you"
+    r"|(order|book)(ed)? (you|it|one|that|the|an?)|set (you |your |the |an? )+(alarm|timer|reminder))\b"
+)
+SAME_OPENING = 0.25
 NEAR_COPY = 0.7
 PARROT = 0.6
 
@@ -58,6 +64,6 @@ def staleness(reply: str, recent: Sequence[str]) -> float:
     said = words(reply)
     long_words = [word for word in said if len(word) > 3]
     stammer = 1 - len(set(long_words)) / len(long_words) if long_words else 0.0
-    return min(
-        1.0, max((shared_phrasing(reply, earlier) for earlier in recent), default=0) + stammer
-    )
+    overlap = max((shared_phrasing(reply, earlier) for earlier in recent), default=0)
+    opens_alike = any(words(earlier)[:2] == said[:2] for earlier in recent)
+    return min(1.0, overlap + stammer + SAME_OPENING * opens_alike)
