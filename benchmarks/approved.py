@@ -32,14 +32,23 @@ def load(model: ReplyModel, name: str) -> tuple[ApprovedReplies, dict[str, set[s
 def fit_weights(model: ReplyModel) -> None:
     from sklearn.linear_model import LogisticRegression
 
-    features, labels = [], []
+    features, labels, has_one = [], [], []
     for approved, messages in (load(model, name) for name in TUNING):
         for message, fitting in messages.items():
             shortlist, weighed = approved.weigh(message)
             features.append(weighed)
-            labels += [reply in fitting for reply in shortlist]
-    fitted = LogisticRegression(C=30, max_iter=1000).fit(np.concatenate(features), labels)
-    print(np.append(fitted.coef_, fitted.intercept_).round(2).tolist())
+            labels.append([reply in fitting for reply in shortlist])
+            has_one.append(bool(fitting))
+    fitted = LogisticRegression(C=30, max_iter=1000).fit(
+        np.concatenate(features), np.concatenate(labels)
+    )
+    print(np.append(fitted.coef_, fitted.intercept_).astype(float).round(2).tolist())
+    chances = np.array([fitted.predict_proba(weighed)[:, 1] for weighed in features])
+    right = np.array(labels)[np.arange(len(labels)), chances.argmax(1)]
+    for threshold in np.arange(0.2, 0.65, 0.05):
+        speaks, answerable = chances.max(1) >= threshold, np.array(has_one)
+        picked, abstained = (speaks & right)[answerable].mean(), 1 - speaks[~answerable].mean()
+        print(f"threshold {threshold:.2f}: picked {picked:.0%}, abstained {abstained:.0%}")
 
 
 def main(model: str = "default", fit: bool = False) -> None:

@@ -4,6 +4,7 @@ The work: read the context, run 32 beams to replies of 14 tokens and an end, the
 p(message | reply) for all 32. Engines take turns on each conversation; a figure is the median.
 """
 
+import copy
 import json
 import statistics
 import tempfile
@@ -121,7 +122,7 @@ def ctranslate(folder: Path, prompts: Prompts, threads: int) -> Engine:
 
 def convert(network: torch.nn.Module, folder: Path) -> Path:
     """CTranslate2's own Llama converter, with each token named by its number."""
-    spec = LlamaLoader().get_model_spec(network)
+    spec = LlamaLoader().get_model_spec(copy.deepcopy(network))  # It empties its argument.
     spec.register_vocabulary([str(token) for token in range(network.config.vocab_size)])
     spec.config.unk_token = spec.config.bos_token = spec.config.eos_token = "0"
     spec.config.layer_norm_epsilon = network.config.rms_norm_eps

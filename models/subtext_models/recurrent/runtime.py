@@ -41,7 +41,7 @@ class _Graph:
 
 class RecurrentModel:
     end = END
-    blandness = 0.45  # chosen on validation films; at 0.6 its grammar breaks
+    blandness = 0.4  # Chosen on validation films: any higher, and its grammar breaks.
 
     def __init__(self, bundle: Bundle, hardware: Hardware) -> None:
         self.settings = RecurrentSettings.model_validate(bundle.settings)

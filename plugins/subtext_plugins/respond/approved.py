@@ -23,7 +23,7 @@ SHORTLIST = 6
 EMPTY_REPLY = "Okay."
 FEATURES = ("similarity", "lead", "forward", "backward", "backward_lead")
 # Fitted by `python -m benchmarks.approved --fit`; the last is the intercept.
-WEIGHTS = np.array([10.0, 0.0, 0.0, 0.0, 0.0, -4.0])
+WEIGHTS = np.array([7.45, 10.33, 0.31, -0.06, 2.23, -2.95])
 
 
 def read_replies(path: Path) -> list[str]:

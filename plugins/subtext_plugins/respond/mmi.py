@@ -11,9 +11,12 @@ from subtext_models.interface import ReplyModel, Step
 
 
 class AntiLanguageModel:
-    """Steps like the model, less `weight` times its blind opinion of a reply's first tokens."""
+    """Steps like the model, less `weight` times its blind opinion of a reply's first tokens.
 
-    def __init__(self, model: ReplyModel, weight: float, first_tokens: int) -> None:
+    The weight is one number, or one for each token of the vocabulary.
+    """
+
+    def __init__(self, model: ReplyModel, weight: float | Floats, first_tokens: int) -> None:
         self.model, self.weight, self.first_tokens = model, weight, first_tokens
         self.end = model.end
 
@@ -29,7 +32,8 @@ class AntiLanguageModel:
         return self._combine(seeing, self.model.step(state.blind, parents, tokens), length)
 
     def _combine(self, seeing: Step, blind: Step | None, length: int) -> Step:
-        scores = seeing.log_probs - self.weight * blind.log_probs if blind else seeing.log_probs
+        weight = self.weight[seeing.tokens] if isinstance(self.weight, np.ndarray) else self.weight
+        scores = seeing.log_probs - weight * blind.log_probs if blind else seeing.log_probs
         return Step(scores, seeing.tokens, _Pair(seeing, blind, length))
 
 

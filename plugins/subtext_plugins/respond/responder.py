@@ -61,6 +61,11 @@ class Responder:
     def _token_affect(self) -> Floats:
         return moods.token_affect(self.model.vocabulary)
 
+    @cached_property
+    def _antilm_weights(self) -> Floats:
+        # Fragments gain nothing, or the surest way to be unusual would be to misspell.
+        return wording.whole_tokens(self.model.vocabulary) * np.float32(self.model.blandness)
+
     def check(self, decoding: Decoding) -> None:
         if decoding.decoding in ("bidi", "fu") and not self.model.has_backward:
             raise ModelError(f"{decoding.decoding} needs a model trained with a backward direction")
@@ -79,7 +84,7 @@ class Responder:
         if decoding.decoding == "antilm":
             stepper = AntiLanguageModel(self.model, decoding.mmi_weight, decoding.antilm_tokens)
         elif decoding.decoding == "affect" and self.model.blandness:
-            stepper = AntiLanguageModel(self.model, self.model.blandness, self.model.manner.longest)
+            stepper = AntiLanguageModel(self.model, self._antilm_weights, self.model.manner.longest)
         # Seeding by the conversation too keeps a reply independent of other chats' traffic.
         salt = zlib.crc32("\n".join(turns).encode(errors="ignore"))
         rng = np.random.default_rng(None if decoding.seed is None else [decoding.seed, salt])
@@ -87,6 +92,11 @@ class Responder:
         decode = self.model.vocabulary.decode
         candidates = [Candidate(decode(one.tokens), len(one.tokens), one.log_prob) for one in found]
         _reject(candidates, turns, decoding.plain)
+        if self.model.blandness and not decoding.plain:
+            # Pushed away from the usual, a small network starts to coin words.
+            for candidate in candidates:
+                if wording.coins_words(candidate.text, turns[-1], self.model.vocabulary):
+                    candidate.rejected = candidate.rejected or "not a word"
         if decoding.decoding in USES_BACKWARD and time.monotonic() < deadline:
             self._rescore(turns[-1], candidates, decoding)
         return candidates

@@ -86,7 +86,7 @@ class RespondSettings(Decoding):
         examples=["replies.txt"],
     )
     approved_threshold: float = Field(
-        0.5, ge=0, le=1, description="How sure it must be that an approved reply fits."
+        0.3, ge=0, le=1, description="How sure it must be that an approved reply fits."
     )
     device: Annotated[Literal["auto", "cpu", "cuda"], ChatOption()] = Field(
         "auto", description="auto takes CUDA when it is usable; cuda insists on it."

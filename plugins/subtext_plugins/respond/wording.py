@@ -19,8 +19,10 @@ UNFINISHED = re.compile(r"(\b(Mr|Mrs|Ms|Dr|St)\.|\.\.|…)$|\bNUM\b|\ufffd", re.
 # The bot cannot act, and a user who believes that it will is worse off than one who is bored.
 PROMISE = re.compile(
     r"\bI(['’]ll| will| can| have|['’]ve| just)? (remind|promise|call you|wake you|send you"
-    r"|(order|book)(ed)? (you|it|one|that|the|an?)|set (you |your |the |an? )+(alarm|timer|reminder))\b"
+    r"|(order|book)(ed)? (you|it|one|that|the|an?)"
+    r"|set (you |your |the |an? )+(alarm|timer|reminder))\b"
 )
+COMMON = 5e-4  # Tokens this frequent are function words, which the lexicon does not rate.
 SAME_OPENING = 0.25
 NEAR_COPY = 0.7
 PARROT = 0.6
@@ -34,6 +36,13 @@ def speakable_tokens(vocabulary: Vocabulary, end: int) -> Flags:
 
 def closing_tokens(vocabulary: Vocabulary) -> Flags:
     return np.array([bool(CLOSER.search(piece)) for piece in vocabulary.pieces])
+
+
+def whole_tokens(vocabulary: Vocabulary) -> Flags:
+    """Punctuation and whole words, as against the fragments that rare words are built from."""
+    rated = [p[:1] == " " and bool(vocabulary.lexicon.rating(p[1:])) for p in vocabulary.pieces]
+    marks = [not piece.strip().isalpha() for piece in vocabulary.pieces]
+    return np.asarray((vocabulary.frequency > COMMON) | rated | marks)
 
 
 def words(text: str) -> tuple[str, ...]:
@@ -57,6 +66,17 @@ def parrots(reply: str, message: str) -> bool:
 
 def repeats(reply: str, recent: Sequence[str]) -> bool:
     return any(shared_phrasing(reply, earlier) >= NEAR_COPY for earlier in recent)
+
+
+def coins_words(reply: str, message: str, vocabulary: Vocabulary) -> bool:
+    """Whether a word is put together from pieces, yet is in neither the lexicon nor the message."""
+    heard = set(words(message[-1000:]))
+    return any(
+        word.lower() not in heard
+        and not vocabulary.lexicon.rating(word)
+        and len(vocabulary.encode(word)) > 1
+        for word in re.findall(r"[A-Za-z]{4,}(?![A-Za-z'])", reply)
+    )
 
 
 def staleness(reply: str, recent: Sequence[str]) -> float:
