@@ -63,7 +63,9 @@ class LowRankLinear(Metered):
         if self.training and self.integer is None and _gains_from_integers(x):
             self.integer = IntegerMatrix(self.weight.numpy(), self.spread.numpy())
         if self.integer is not None:
-            product: Tensor = IntegerLowRank.apply(x, self.down, self.up, self.integer)
+            product: Tensor = IntegerLowRank.apply(  # type: ignore[no-untyped-call]
+                x, self.down, self.up, self.integer
+            )
             return product
         frozen = x @ self.weight.T
         return frozen.addmm_(x @ self.down.T, self.up.T.to(frozen.dtype))
