@@ -17,29 +17,26 @@ DEAD_SLOTS_TOLERATED = 48
 
 
 class TreeCache:
-    def __init__(self, session: InferenceSession, shape: Shape) -> None:
+    def __init__(self, session: InferenceSession, shape: Shape, prefix: Ids) -> None:
         self._session = session
         self._binding = session.io_binding()
         self._memory = np.zeros((2 * shape.layers, shape.kv_heads, 0, shape.head_width), np.float32)
-        self._trunk: list[tuple[int, bytes]] = []
-        self._trunk_bias = np.zeros(0, np.float32)
-        self._size = 0
+        self._size, self._prefix = 0, len(prefix)
+        self._trunk_bias = np.zeros(len(prefix), np.float32)
+        positions, unbiased = np.arange(len(prefix)), np.zeros((len(prefix),) * 2, np.float32)
+        self._run(prefix, positions, unbiased, positions[-1:], prefix[:1])
 
     def plant(self, tokens: Ids, bias: Floats, extra: Ids) -> Floats:
-        """Make `tokens` the trunk and return the next token's distribution, [1, columns].
+        """Make the prefix and `tokens` the trunk; return the next distribution, [1, columns].
 
-        `bias` is [tokens, tokens]; the branches inherit its last row. Slots that the previous
-        trunk computed in the same way are kept.
+        `bias` is [tokens, tokens]; the branches inherit its last row. Only the prefix is kept
+        from call to call: rounding depends on how tokens are batched, and a seeded reply must
+        not depend on the conversation before it.
         """
-        trunk = [(int(token), bias[i, : i + 1].tobytes()) for i, token in enumerate(tokens)]
-        kept = 0
-        while kept < min(len(trunk) - 1, len(self._trunk)) and trunk[kept] == self._trunk[kept]:
-            kept += 1
-        self._trunk, self._size = [], kept
-        positions = np.arange(kept, len(tokens))
-        log_probs = self._run(tokens[kept:], positions, bias[kept:], positions[-1:] - kept, extra)
-        self._trunk, self._trunk_bias = trunk, bias[-1]
-        return log_probs
+        self._size = self._prefix
+        bias = np.pad(bias, ((0, 0), (self._prefix, 0)))
+        self._trunk_bias, rows = bias[-1], np.arange(len(tokens))
+        return self._run(tokens, self._prefix + rows, bias, rows[-1:], extra)
 
     def grow(self, tokens: Ids, lineage: Flags, wanted: Ids, extra: Ids) -> Floats:
         """Add branch tokens and return the distributions after the wanted ones.
@@ -47,7 +44,7 @@ class TreeCache:
         `lineage` [tokens, branch slots + tokens] marks each token's ancestors and itself.
         Branch slots beyond its width are forgotten.
         """
-        trunk = len(self._trunk)
+        trunk = len(self._trunk_bias)
         self._size = trunk + lineage.shape[1] - len(tokens)
         bias = np.empty((len(tokens), trunk + lineage.shape[1]), np.float32)
         bias[:, :trunk] = self._trunk_bias
@@ -60,7 +57,7 @@ class TreeCache:
         if lineage.shape[1] - len(live) <= DEAD_SLOTS_TOLERATED:
             return lineage
         settled = int((live == np.arange(len(live))).sum())
-        branches = self._memory[:, :, len(self._trunk) :]
+        branches = self._memory[:, :, len(self._trunk_bias) :]
         branches[:, :, settled : len(live)] = branches[:, :, live[settled:]]
         return lineage[:, live]
 

@@ -45,8 +45,9 @@ class TransformerModel:
         self._unlisted = np.ones(len(self.vocabulary), bool)
         self._unlisted[self._shortlist] = False
         session = hardware.open(bundle.folder, "tree")
-        self._forward = TreeCache(session, self.settings.shape)
-        self._backward = TreeCache(session, self.settings.shape)
+        jobs: tuple[Job, ...] = ("voice", "backward")
+        shape = self.settings.shape
+        self._caches = {job: TreeCache(session, shape, self.prompter.prefix(job)) for job in jobs}
 
     def start(self, turns: Sequence[str], *, blind: bool = False) -> Step:
         context = self.context(turns)
@@ -100,14 +101,12 @@ class TransformerModel:
     def _plant(self, context: list[Encoded], columns: Ids) -> tuple[TreeCache, Floats]:
         """Lay the context out up to the reply's label; without context, for the backward job."""
         job: Job = "voice" if context else "backward"
-        prefix, passage = self.prompter.prefix(job), self.prompter.passage(job, [*context, NOTHING])
+        cache, passage = self._caches[job], self.prompter.passage(job, [*context, NOTHING])
         modifier = self._modifier[np.roll(passage.ids, 1)]
         emphasis = np.square(passage.salience * (1 + modifier)).sum(1)
         bias = passage.listening() * BIAS_CEILING * np.tanh(emphasis / BIAS_CEILING)
-        padded = np.pad(bias[:-1, :-1], (len(prefix), 0)).astype(np.float32)
-        cache = self._forward if context else self._backward
-        tokens = np.concatenate([prefix, passage.ids[:-1]])
-        return cache, cache.plant(tokens, padded, columns[len(self._shortlist) :])
+        extra = columns[len(self._shortlist) :]
+        return cache, cache.plant(passage.ids[:-1], bias[:-1, :-1].astype(np.float32), extra)
 
     def _score(
         self, context: list[Encoded], sequences: list[list[int]], counts: list[int], columns: Ids
