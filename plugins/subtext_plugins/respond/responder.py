@@ -120,9 +120,9 @@ class Responder:
         """Order scored candidates. It runs no network, so tuning can repeat it cheaply."""
         ranked = [replace(candidate) for candidate in candidates]
         known = [one.backward for one in ranked if one.backward is not None]
-        recent = [turn[-QUOTABLE_CHARACTERS:] for turn in (turns[-1], *_recent_replies(turns))]
+        worst_backward, recent = min(known, default=None), _quotable(turns)
         for one in ranked:
-            one.score = _relevance(one, min(known, default=None), decoding)
+            one.score = _relevance(one, worst_backward, decoding)
             if not decoding.plain:
                 one.score -= STALENESS_PENALTY * wording.staleness(one.text, recent)
         ranked.sort(key=lambda one: (one.rejected is not None, -one.score))
@@ -188,16 +188,14 @@ def _relevance(candidate: Candidate, worst_backward: float | None, decoding: Dec
     return mixed + decoding.length_reward * candidate.tokens
 
 
-def _recent_replies(turns: Sequence[str]) -> Sequence[str]:
-    return turns[-2::-2][:RECENT_REPLIES]
+def _quotable(turns: Sequence[str]) -> list[str]:
+    """The end of the message, then of each recent reply: what a new reply should not copy."""
+    return [turn[-QUOTABLE_CHARACTERS:] for turn in (turns[-1], *turns[-2::-2][:RECENT_REPLIES])]
 
 
 def _reject(candidates: list[Candidate], turns: Sequence[str], plain: bool) -> None:
     seen: set[tuple[str, ...]] = set()
-    message, recent = (
-        turns[-1][-QUOTABLE_CHARACTERS:],
-        [reply[-QUOTABLE_CHARACTERS:] for reply in _recent_replies(turns)],
-    )
+    message, *recent = _quotable(turns)
     for candidate in candidates:
         said = wording.words(candidate.text)
         if plain:
