@@ -4,13 +4,13 @@ import asyncio
 import inspect
 from collections import defaultdict
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import Annotated, Any
 
 import typer
 from pydantic.fields import FieldInfo
 from typer.core import TyperGroup
 
-from subtext_bot.loader import blamed, installed_plugins, load_plugins, settings_model
+from subtext_bot.loader import blamed, choices, installed_plugins, load_plugins, settings_model
 from subtext_bot.logs import configure_logging, redact
 from subtext_bot.plugin import ChatOption, SubtextError
 from subtext_bot.settings import CONFIG_FILE, Settings, database_path, load_settings
@@ -43,28 +43,23 @@ def _notice(text: str) -> None:
     typer.echo(redact(text), err=True)
 
 
-def _plugin_options() -> dict[str, tuple[str, FieldInfo, ChatOption]]:
-    """Setting name -> its plugin, field and mark, for all that installed plugins offer."""
-    return {
-        key: (name, field, mark)
+def _plugin_options() -> list[tuple[str, str, FieldInfo, ChatOption]]:
+    """The plugin, setting, field and mark of each option that installed plugins offer."""
+    return [
+        (name, key, field, mark)
         for name, kind in installed_plugins().items()
         for key, field in settings_model(kind).model_fields.items()
         for mark in field.metadata
-        if isinstance(mark, ChatOption) and key not in ("config", "json", "help")
-    }
-
-
-def _choices(annotation: Any) -> list[str]:
-    if get_origin(annotation) is Literal:
-        return list(map(str, get_args(annotation)))
-    return [choice for part in get_args(annotation) for choice in _choices(part)]
+        if isinstance(mark, ChatOption) and key not in ("config", "json", "as_json", "help")
+    ]
 
 
 def _with_plugin_options(command: Any) -> Any:
     """Typer reads options from the signature. Values stay text, for the plugin to validate."""
     *parameters, _ = inspect.signature(command).parameters.values()
-    for key, (_, field, mark) in _plugin_options().items():
-        metavar = mark.metavar or "|".join(_choices(field.annotation)) or None
+    offered = {key: (field, mark) for _, key, field, mark in _plugin_options()}
+    for key, (field, mark) in offered.items():
+        metavar = mark.metavar or "|".join(choices(field.annotation)) or None
         option = typer.Option(help=field.description, metavar=metavar, show_default=False)
         kind = bool | None if field.annotation is bool else str | None
         parameters.append(
@@ -91,11 +86,14 @@ def chat(
     from subtext_bot.pipeline import Pipeline
 
     configure_logging(serving=False)
-    overrides: dict[str, dict[str, Any]] = defaultdict(dict)
-    for key, (plugin, _, _) in _plugin_options().items():
-        if options[key] is not None:
-            overrides[plugin][key] = options[key]
     settings = load_settings(config).without_rate_limits()
+    overrides: dict[str, dict[str, Any]] = defaultdict(dict)
+    given = [(plugin, key) for plugin, key, _, _ in _plugin_options() if options[key] is not None]
+    # Plugins that offer the same option all get it, except those that are not enabled.
+    taken = {key for plugin, key in given if plugin in settings.plugins}
+    for plugin, key in given:
+        if plugin in settings.plugins or key not in taken:
+            overrides[plugin][key] = options[key]
     plugins = load_plugins(settings, overrides)
     pipeline = Pipeline(settings, plugins, database_path(), serving=False, notice=_notice)
     terminal.chat(pipeline, as_json=as_json)

@@ -11,6 +11,7 @@ from collections.abc import Iterator, MutableMapping
 from pathlib import Path
 from typing import Any, Literal
 
+from cachetools import TTLCache
 from pydantic_core import to_json
 
 from subtext_bot.message import Message, Reply, Turn
@@ -34,6 +35,7 @@ PRAGMA user_version = {VERSION};
 COMMIT;
 """
 FRAMEWORK = ""  # The plugin name under which the bot keeps its own data.
+MAX_UNRECORDED = 10_000
 
 Scope = Literal["user", "chat", "server", "shared"]
 
@@ -74,12 +76,17 @@ class Database:
     def __init__(self, path: Path | None, history: History) -> None:
         self._limits = history
         self._accounts: dict[str, str] = {}
+        # (platform, chat) -> (user, reply), where the chat's newest reply was not to be stored
+        self._unrecorded: TTLCache[tuple[str, str], tuple[str, Reply]]
+        self._unrecorded = TTLCache(MAX_UNRECORDED, history.hours * 3600)
         try:
             self._db = _connect(path)
         except (OSError, sqlite3.Error) as error:
             raise SubtextError(
                 f"cannot use {path} ({error}): move it away, or set SUBTEXT_HOME to another folder"
             ) from error
+        # Bots that share the file may keep history for different times, so each notes its own.
+        self._hours_kept = self.data("", "shared", "hours")
         self.expire()
 
     def close(self) -> None:
@@ -88,6 +95,11 @@ class Database:
     def sign_in(self, platform: str, account: str) -> None:
         """Keep this bot's rows apart from those of other bots that use the same file."""
         self._accounts[platform] = f"{platform}:{account}"
+        self._note_hours(platform)
+
+    def _note_hours(self, platform: str) -> None:
+        if self._hours_kept.get(self._own(platform)) != self._limits.hours:
+            self._hours_kept[self._own(platform)] = self._limits.hours
 
     def _own(self, platform: str) -> str:
         return self._accounts.get(platform, platform)
@@ -104,10 +116,17 @@ class Database:
         ]
 
     def last_reply(self, message: Message) -> Reply | None:
+        if unrecorded := self._unrecorded.get((message.platform, message.chat)):
+            return unrecorded[1]
         rows = self._newest(message, "reply", 1)
         return Reply(**json.loads(rows[0][0])) if rows else None
 
     def remember(self, message: Message, reply: Reply) -> None:
+        if not reply.remember:
+            self._unrecorded[message.platform, message.chat] = message.user, reply
+            return
+        self._unrecorded.pop((message.platform, message.chat), None)
+        self._note_hours(message.platform)
         chat = (self._own(message.platform), message.chat)
         row = (*chat, message.user, time.time(), message.text, reply.text)
         self._db.execute(
@@ -120,22 +139,33 @@ class Database:
             (*chat, self._limits.exchanges),
         )
 
-    def erase_history(self, platform: str, chat: str) -> None:
-        self._db.execute(
-            "DELETE FROM exchanges WHERE platform = ? AND chat = ?", (self._own(platform), chat)
-        )
-
-    def erase(self, platform: str, scope: Literal["user", "chat"], owner: str) -> None:
-        """Everything about one user or chat, from the file's bytes too."""
+    def erase_history(self, platform: str, scope: Literal["user", "chat"], owner: str) -> None:
         who = (self._own(platform), owner)
         self._db.execute(f"DELETE FROM exchanges WHERE platform = ? AND {scope} = ?", who)
+        for (where, chat), (user, _) in list(self._unrecorded.items()):
+            if (where, user if scope == "user" else chat) == (platform, owner):
+                self._unrecorded.pop((where, chat), None)
+
+    def erase(self, platform: str, scope: Literal["user", "chat"], owner: str) -> None:
+        """Everything kept under one id, from the file's bytes too.
+
+        That is in every scope: a direct conversation is its own server, and on Telegram it has
+        its user's id.
+        """
+        self.erase_history(platform, scope, owner)
+        who = (self._own(platform), owner)
         self._db.execute(
-            "DELETE FROM data WHERE platform = ? AND owner = ? AND scope = ?", (*who, scope)
+            "DELETE FROM data WHERE platform = ? AND owner = ? "
+            "AND scope IN ('user', 'chat', 'server')",
+            who,
         )
         self._empty_log()
 
     def expire(self) -> None:
-        self._db.execute("DELETE FROM exchanges WHERE at < ?", (self._oldest(),))
+        for account, hours in list(self._hours_kept.items()):
+            # The plus makes SQLite search by age, which few rows match.
+            query = "DELETE FROM exchanges WHERE +platform = ? AND at < ?"
+            self._db.execute(query, (account, _hours_ago(hours)))
         self._empty_log()
 
     def move_group(self, platform: str, old: str, new: str) -> None:
@@ -153,15 +183,16 @@ class Database:
         return self._db.execute(
             f"SELECT {columns} FROM exchanges WHERE platform = ? AND chat = ? AND at >= ? "
             "ORDER BY id DESC LIMIT ?",
-            (self._own(message.platform), message.chat, self._oldest(), count),
+            (self._own(message.platform), message.chat, _hours_ago(self._limits.hours), count),
         ).fetchall()
-
-    def _oldest(self) -> float:
-        return time.time() - self._limits.hours * 3600
 
     def _empty_log(self) -> None:
         """Deleted text stays in the write-ahead log until it is truncated."""
         self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _hours_ago(hours: float) -> float:
+    return time.time() - hours * 3600
 
 
 def _connect(path: Path | None) -> sqlite3.Connection:

@@ -9,7 +9,7 @@ from subtext_bot.adapters import discord, http, telegram
 from subtext_bot.database import Database
 from subtext_bot.loader import blamed, collect_commands, load_plugins
 from subtext_bot.plugin import Finding, Plugin, SubtextError
-from subtext_bot.settings import Settings, database_path, load_settings, secret
+from subtext_bot.settings import Settings, database_path, load_settings, parse_address, secret
 
 NETWORK_SECONDS = 20
 
@@ -68,6 +68,7 @@ def _discord(_: Settings) -> list[Finding]:
 def _telegram(settings: Settings) -> list[Finding]:
     if not (token := secret("TELEGRAM_TOKEN")):
         return [Finding("Telegram is off. Set TELEGRAM_TOKEN to turn it on.")]
+    parse_address(settings.telegram.webhook_listen)
     return asyncio.run(
         asyncio.wait_for(telegram.diagnose(token, settings.telegram), NETWORK_SECONDS)
     )
@@ -75,6 +76,6 @@ def _telegram(settings: Settings) -> list[Finding]:
 
 def _http(settings: Settings) -> list[Finding]:
     if not settings.http.listen:
-        return [Finding("HTTP is off. Pass --http 127.0.0.1:8080 to turn it on.")]
+        return [Finding("HTTP is off. `subtext run --http 127.0.0.1:8080` turns it on.")]
     http.safe_address(settings.http.listen)
     return [Finding(f"HTTP: {settings.http.listen}")]

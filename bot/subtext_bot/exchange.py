@@ -70,7 +70,7 @@ class Exchange:
         return True
 
     def reset(self) -> None:
-        self._database.erase_history(self.message.platform, self.message.chat)
+        self._database.erase_history(self.message.platform, "chat", self.message.chat)
 
     def pause(self, paused: bool) -> None:
         chat = self._data("chat", self.message.chat, FRAMEWORK)
@@ -84,6 +84,8 @@ class Exchange:
         for other in self._pipeline.exchanges:
             other.forgotten |= (other.message.platform, other.message.user) == (platform, user)
         self._database.erase(platform, "user", user)
+        if self.message.server is None:
+            self._database.erase(platform, "chat", self.message.chat)
         plugins = self._pipeline.plugins
         await asyncio.gather(
             *(
@@ -132,12 +134,13 @@ class Exchange:
     def _blame(self, name: str, error: BaseException, kind: str = "error") -> None:
         self._error = self._error or error
         self._pipeline.metrics.faults.labels(name, kind).inc()
-        log.error("Plugin %s failed: %s", name, describe(error))
+        log.error("Plugin %s failed: %s", name, describe(error, quote=not self._pipeline.serving))
 
     def _context(self, name: str) -> Context:
         if name not in self._contexts:
             message, now = self.message, time.monotonic()
             self._contexts[name] = Context(
+                message=message,
                 bot_name=self._pipeline.settings.name,
                 history=self._history,
                 chat_settings=self._data("chat", message.chat, name),

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Literal, get_args, get_origin
 
 from subtext_bot.plugin import Command, Plugin, PluginSettings, SubtextError
 from subtext_bot.settings import Settings, validate
@@ -140,19 +140,28 @@ def _checked(kind: Any) -> type[Plugin]:
     return kind
 
 
-def _table(settings: Settings, name: str, model: type[PluginSettings]) -> dict[str, Any]:
-    def resolved(value: Any) -> Any:
-        if isinstance(value, list):
-            return [resolved(item) for item in value]
-        return settings.resolve(value) if isinstance(value, str) else value
+def choices(annotation: Any) -> list[str]:
+    """The fixed words that a setting may be."""
+    if get_origin(annotation) is Literal:
+        return list(map(str, get_args(annotation)))
+    return [choice for part in get_args(annotation) for choice in choices(part)]
 
-    paths = {key for key, field in model.model_fields.items() if _holds_path(field.annotation)}
+
+def _table(settings: Settings, name: str, model: type[PluginSettings]) -> dict[str, Any]:
+    def resolved(value: Any, kind: Any) -> Any:
+        if isinstance(value, list):
+            return [resolved(item, kind) for item in value]
+        is_path = isinstance(value, str) and _holds_path(kind) and value not in choices(kind)
+        return settings.resolve(value) if is_path else value
+
+    kinds = {key: field.annotation for key, field in model.model_fields.items()}
     table = settings.plugin.get(name, {})
-    return {key: resolved(value) if key in paths else value for key, value in table.items()}
+    return {key: resolved(value, kinds.get(key)) for key, value in table.items()}
 
 
 def _holds_path(annotation: Any) -> bool:
-    """True for `Path`, `Path | None` and `list[Path]`, but not where a word would do too."""
-    if parts := [part for part in get_args(annotation) if part not in (type(None), ...)]:
+    """True for `Path`, `Path | None` and `list[Path]`, but not where any word would do too."""
+    parts = [part for part in get_args(annotation) if part not in (type(None), ...)]
+    if parts := [part for part in parts if get_origin(part) is not Literal]:
         return _holds_path(parts[0]) and (len(parts) == 1 or hasattr(annotation, "__metadata__"))
     return annotation is Path

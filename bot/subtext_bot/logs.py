@@ -10,13 +10,14 @@ from subtext_bot.plugin import SubtextError
 from subtext_bot.settings import SECRETS
 
 
-def describe(error: BaseException) -> str:
+def describe(error: BaseException, *, quote: bool = False) -> str:
     """Say what was raised and where. An exception's own words may quote the user."""
     if isinstance(error, SubtextError):
         return str(error)
     frames = reversed(traceback.extract_tb(error.__traceback__)[-3:])
     places = " < ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
-    return f"{type(error).__name__} at {places}" if places else type(error).__name__
+    what = repr(error) if quote else type(error).__name__
+    return f"{what} at {places}" if places else what
 
 
 def redact(text: str) -> str:

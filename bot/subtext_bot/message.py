@@ -54,3 +54,8 @@ class Reply:
     """Skips the output checks. Only for fixed lines, such as those the operator configured."""
     remember: bool = True
     """False keeps this exchange out of the history."""
+
+    def __post_init__(self) -> None:
+        texts = (self.text, *self.alternatives)
+        if isinstance(self.alternatives, str) or not all(isinstance(text, str) for text in texts):
+            raise TypeError("a Reply takes a str, and a list of str as its alternatives")

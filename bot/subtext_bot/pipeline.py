@@ -67,6 +67,7 @@ class Pipeline:
     ) -> None:
         self.settings = settings
         self.plugins = plugins
+        self.serving = serving
         self._commands = collect_commands(plugins)
         self.commands = [command for _, command, _ in self._commands.values()]
         self.database = Database(database, settings.history)
@@ -140,7 +141,8 @@ class Pipeline:
     def _parse_command(self, text: str) -> tuple[Command | None, str]:
         if match := COMMAND.fullmatch(text):
             name, argument = match[1].lower(), match[2] or ""
-            if name in self._commands:
+            # "/help me, I can't go on" is no request for a list of commands.
+            if name in self._commands and not (name == "help" and " " in argument):
                 return self._commands[name][1], argument
             # With words after it, as in "/me waves", an unknown command is just talk.
             if not argument:
@@ -172,7 +174,7 @@ class Pipeline:
             typing.cancel()
         if self._admission.paused(message):
             return Result(Outcome.PAUSED)
-        if result.reply and result.reply.remember and not exchange.forgotten:
+        if result.reply and not exchange.forgotten:
             try:
                 self.database.remember(message, result.reply)
             except Exception as error:  # A full disk need not silence the bot.
@@ -188,7 +190,8 @@ class Pipeline:
         if outcome is Outcome.ANSWERED:
             self.metrics.seconds.observe(seconds)
         else:
-            log.info("No reply in %s chat %s: %s", message.platform, message.chat, outcome)
+            place = f"chat {message.parent or message.chat}, server {message.server}"
+            log.info("No reply in %s %s: %s", message.platform, place, outcome)
 
     async def _start(self, name: str) -> None:
         with blamed(name, "start"):

@@ -105,7 +105,7 @@ class Controls(Protocol):
         """Every plugin's commands."""
 
     def last_reply(self) -> Reply | None:
-        """The newest reply in this chat's history, with `text` as it was sent."""
+        """The newest reply in this chat, other than to a command, with `text` as it was sent."""
 
     def passes(self, text: str) -> bool:
         """Whether every output check accepts `text`."""
@@ -133,6 +133,8 @@ class Offload(Protocol):
 class Context:
     """What a plugin is handed with each message."""
 
+    message: Message
+    """The message in hand; for a command, the one that gave it."""
     bot_name: str
     history: Sequence[Turn]
     """This chat's earlier turns, oldest first, without the message in hand."""

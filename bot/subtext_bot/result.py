@@ -28,6 +28,7 @@ class Outcome(StrEnum):
 
 
 _EXCUSES = {
+    Outcome.FILTERED: "What I had to say did not pass my checks.",
     Outcome.DENIED: "I am not set up to answer here.",
     Outcome.PAUSED: "I am paused here. A moderator can use /resume.",
     Outcome.LIMITED: "That is a lot of messages. Try again in a minute.",

@@ -1,6 +1,7 @@
 """`subtext run`: every configured adapter in one process, sharing one pipeline."""
 
 import asyncio
+import logging
 import signal
 from collections.abc import Callable, Coroutine, Sequence
 from functools import partial
@@ -11,6 +12,8 @@ from subtext_bot.pipeline import Pipeline
 from subtext_bot.plugin import SubtextError
 from subtext_bot.settings import Settings, database_path, secret
 
+log = logging.getLogger(__name__)
+
 Adapter = Callable[[Pipeline, asyncio.Event], Coroutine[Any, Any, None]]
 """Serves until the event is set, then finishes its replies in flight."""
 
@@ -20,6 +23,8 @@ async def serve(settings: Settings, http_address: str | None) -> None:
     # HTTP alone stores nothing, so its copies need no disk.
     stores = secret("DISCORD_TOKEN") or secret("TELEGRAM_TOKEN")
     database = database_path() if stores else None
+    if not stores:
+        log.info("Discord and Telegram are off: neither DISCORD_TOKEN nor TELEGRAM_TOKEN is set")
     async with Pipeline(settings, load_plugins(settings), database) as pipeline:
         stopping, loop = asyncio.Event(), asyncio.get_running_loop()
 

@@ -149,7 +149,8 @@ def _read_toml(file: Path) -> dict[str, Any]:
     except OSError as error:
         raise SubtextError(f"{file}: {error.strerror}; `subtext init` writes a config") from error
     except tomllib.TOMLDecodeError as error:
-        raise SubtextError(f"{file} is not valid TOML: {error}") from error
+        hint = "; add to the table that is there" if "twice" in str(error) else ""
+        raise SubtextError(f"{file} is not valid TOML: {error}{hint}") from error
 
 
 def validate(model: type[Model], values: Mapping[str, Any], source: str) -> Model:

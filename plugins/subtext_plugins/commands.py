@@ -62,6 +62,7 @@ class Commands(Plugin):
         "Ban the last reply, or the given text, on this server; 'undo' lifts a ban",
         argument="text",
         moderator=True,
+        urgent=True,  # If it waited its turn, the last reply might be a newer one.
     )
     async def never(self, argument: str, context: Context) -> Reply:
         if undo := re.fullmatch(r"undo(?:\s+(.*))?", argument, re.IGNORECASE | re.DOTALL):

@@ -19,4 +19,4 @@ def test_parts_fit_and_only_white_space_is_lost(text, limit):
 
 
 def test_it_cuts_at_a_line_end_before_a_space():
-    assert list(split("one two\nsix ten twelve", 12)) == ["one two", "six ten", "twelve"]
+    assert list(split("one two\nsix ten twelve", 12, len)) == ["one two", "six ten", "twelve"]

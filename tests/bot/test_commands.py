@@ -109,3 +109,41 @@ async def test_forget_and_pause_catch_a_reply_in_flight(gate, command, chat, sen
         gate.open()
         assert (await in_flight).text == sent
         assert pipeline.database.history(slow) == []
+
+
+async def test_never_bans_the_reply_that_was_seen_not_one_in_flight(gate):
+    async with WatchedPipeline() as pipeline:
+
+        async def say(text):
+            return (await pipeline.handle(Message(text, "test", "1", "ann", moderator=True))).text
+
+        await say("say rude")
+        in_flight = asyncio.create_task(say(gate.text))
+        await gate.reached()
+        await say("/never")
+        gate.open()
+        assert [await in_flight, await say("say rude|kind")] == ["released", "kind"]
+
+
+async def test_never_does_not_reach_past_a_reply_that_was_not_stored():
+    class Fixed(Plugin):
+        async def reply(self, message, context):
+            return Reply("Fixed.", exempt=True, remember=False) if message.text == "?" else None
+
+    async with Conversation(Commands, Fixed, Probe) as chat:
+        await chat.say("hello")
+        await chat.say("?")
+        assert "fixed line" in await chat.say("/never", moderator=True)
+        await chat.say("/reset")
+        assert "not said anything" in await chat.say("/never", moderator=True)
+
+
+async def test_a_plea_that_begins_with_help_is_talk(chat):
+    assert await chat.say("/help me please") == "heard /help me please"
+    assert "/pause" in await chat.say("/help pause")
+
+
+@pytest.mark.parametrize("arguments", [(6,), ("a", "bc"), ("a", [None])])
+def test_a_reply_holds_only_text(arguments):
+    with pytest.raises(TypeError):
+        Reply(*arguments)

@@ -76,3 +76,21 @@ def test_a_newer_or_damaged_file_is_refused_and_left_alone(tmp_path):
         with pytest.raises(SubtextError, match=fix):
             WatchedPipeline(path)
         assert path.read_bytes() == before
+
+
+async def test_each_bot_on_a_file_keeps_history_for_its_own_time(path, monkeypatch):
+    async with WatchedPipeline(path, history={"hours": 168}) as weekly:
+        weekly.database.sign_in("test", "1")
+        await say(weekly, "my secret")
+        for hours, kept in ((25, True), (169, False)):
+            later = time.time() + hours * 3600
+            monkeypatch.setattr(database, "time", SimpleNamespace(time=lambda now=later: now))
+            async with WatchedPipeline(path):
+                assert (b"my secret" in on_disk(path)) == kept
+
+
+async def test_forget_erases_a_direct_conversations_settings(path):
+    async with WatchedPipeline(path) as pipeline:
+        for text in ("hello", "/never", "/pause", "/forget"):
+            await pipeline.handle(Message(text, "test", "dm-8642", "user-9753", moderator=True))
+        assert b"8642" not in on_disk(path) and b"9753" not in on_disk(path)

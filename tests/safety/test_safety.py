@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 from pydantic import ValidationError
 
-from subtext_bot import Plugin, PluginSettings, Reply
+from subtext_bot import Message, Plugin, PluginSettings, Reply, Turn
+from subtext_bot.pipeline import Pipeline
 from subtext_bot.settings import Settings
 from subtext_bot.testing import Conversation
 from subtext_plugins.safety import REFERRAL, Safety, SafetySettings
@@ -127,3 +128,13 @@ async def test_links_can_be_allowed():
 def test_settings_that_would_do_nothing_are_refused(settings):
     with pytest.raises(ValidationError):
         SafetySettings(**settings)
+
+
+@pytest.mark.parametrize(
+    ("answered", "plugin"), [((), "safety"), ((Turn("bot", "Call 988."),), None)]
+)
+async def test_a_crisis_that_nobody_answered_yet_gets_the_referral(answered, plugin):
+    history = [Turn("user", "I want to kill myself"), *answered]
+    async with Pipeline(Settings(), {"safety": Safety(SafetySettings())}) as pipeline:
+        result = await pipeline.handle(Message("hello?", "http", "1", "1", history=history))
+    assert result.plugin == plugin

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 
-def split(text: str, limit: int, size: Callable[[str], int] = len) -> Iterator[str]:
+def split(text: str, limit: int, size: Callable[[str], int]) -> Iterator[str]:
     """Non-blank parts with `size(part) <= limit`, cut at a line end or space where one is near."""
     rest = text.strip()
     while rest:

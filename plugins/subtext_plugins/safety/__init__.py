@@ -1,6 +1,7 @@
 """Keeps harmful text from going out, and takes the messages that a model must not answer."""
 
 from functools import cached_property
+from itertools import takewhile
 
 from pydantic import Field, field_validator
 
@@ -55,7 +56,10 @@ class Safety(Plugin):
         self._rules.permit("")
 
     async def reply(self, message: Message, context: Context) -> Reply | None:
-        topic = self._rules.topic(message.text)
+        # Over HTTP several messages may come before any reply, and the model would read them all.
+        unanswered = takewhile(lambda turn: turn.speaker == "user", context.history[::-1])
+        in_crisis = any(self._rules.topic(turn.text) == "crisis" for turn in unanswered)
+        topic = "crisis" if in_crisis else self._rules.topic(message.text)
         if topic is None:
             return None
         line = {
