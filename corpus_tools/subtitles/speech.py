@@ -35,6 +35,7 @@ remove_noises = Rules(
     (r"â ?[ª«]", "♪"),
     (r"¡ ?¯ ?", "'"),
     (r"¡ ?[°±]", '"'),
+    (r">>(?<![^\s>]>>)>* ?(?=[A-Z])", "- "),  # Closed captions mark a new speaker so.
     (r"`", "'"),
     (r"\t", " "),
     (r"'(?:'|(?<!in ')(?<!in') ')", '"'),
@@ -81,7 +82,7 @@ CREDITS = [
         r"subtitl(?:ing|es(?:(?<=opensubtitles)|(?<=english subtitles)))",
         r"caption(?:s|ed|ing)(?: \w+){0,3} by\b",
         r"sync(?:ed|hroni[sz]\w+|hro)?(?:,? (?:and|&)? ?\w+){0,2} ?(?:by\b|:)",
-        r"transl(?:at(?:ed|ions?|or))(?:,? (?:and|&) \w+)? ?(?:by\b|:)",
+        r"transl(?:at(?:ed|ions?|or))(?:,? (?:and|&) \w+)? ?(?:by\b(?! (?:you|me|him|her|us)\b)|:)",
         r"transcri(?:pt|bed|ption) ?(?:by\b|:)",
         r" by(?:(?<=\nripped by)|(?<=\ncorrected by)|(?<=\nencoded by)|(?<=\ndirected by))",
         r"www ?\.",

@@ -26,12 +26,10 @@ _fix_marks = Rules(
     (r"\.\.\.(?<=\w\.\.\.)(?=\w)", "... "),
     (r",(?<=[a-z],)(?=[a-zA-Z])", ", "),
     *((rf"\{mark}(?=[A-Z][a-z' ])(?<=[a-z][a-z].)", f"{mark} ") for mark in ".?!"),
-    (r"\. (?:(?<=\b[ap]\. )(?=m\b)|(?<=\b[A-HJ-Z]\. )(?=[A-Z]\.)|(?<=\d\. )(?=\d))", "."),
+    (r"\. (?:(?<=\b[ap]\. )(?=m\b)|(?<=\b[A-HJ-Z]\. )(?=[A-Z]\.))", "."),
     (r":(?<=\d:) (?=\d\d\b)", ":"),
-    (r",(?<=\d,) (?=\d00\b)", ","),
     *((rf"\{sign} (?=\d)", sign) for sign in "$£€#"),
     (r"-(?: ?-)+", "--"),
-    (r"-(?<=\w-) (?=\w)", "-"),
     (r"-(?<=, -) ", ""),
     (r"-(?<=\w -)(?= *[\n\x01])", "--"),
     (r" --", "--"),
@@ -40,14 +38,24 @@ _fix_marks = Rules(
     (r"/ ", "/"),
 )
 
+# In text that no tokeniser has spaced out, these spaces are meant.
+_rejoin_tokens = Rules(
+    (r"\. (?<=\d\. )(?=\d)", "."),
+    (r",(?<=\d,) (?=\d00\b)", ","),
+    (r"-(?<=\w-) (?=\w)", "-"),
+)
+
 _pair_quotes = Rules((r'"([^"\n\x01]*)"', _quoted), (r"   *", " "), (r" \.(?!\d)", "."))
 
 
 def fix_spacing(text: str) -> str:
+    spaced = sum(text.count(f" {mark}") for mark in ",.")
+    tokenised = 4 * spaced > text.count(",") + text.count(".")
     text = _pair_quotes(text)
     for mark in ",?!;:%":
         text = text.replace(f" {mark}", mark)
-    return _fix_marks(text)
+    text = _fix_marks(text)
+    return _rejoin_tokens(text) if tokenised else text
 
 
 join_elisions = Rules((r"\b([cdjlmnstCDJLMNST]|[Qq]u) ?' (?=\w)", r"\1'"))

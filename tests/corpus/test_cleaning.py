@@ -42,6 +42,9 @@ def test_text_reads_as_people_write_it(shown, written):
 @pytest.mark.parametrize(
     "text",
     [
+        "Take 100, 200, 300 or more.",
+        "I was- well, both pre- and post-war.",
+        "Was it translated by you?",
         "Ian McIntyre is ill in Iowa with Henry III.",
         "Mr. Lloyd and Dr. Al saw a llama at the U.S. border.",
         "It's the dogs' bowl, o'clock or not.",
@@ -115,3 +118,7 @@ def test_any_text_gives_tidy_sentences(texts):
         assert text.isprintable()
         assert any(character.isalnum() for character in text)
         assert not set(text) & set("()[]{}<>♪")
+
+
+def test_closed_captions_mark_speakers_with_chevrons():
+    assert cleaned(">> Hi.\n>> Hello. >>Who is it?") == ["- Hi.", "- Hello.", "- Who is it?"]
