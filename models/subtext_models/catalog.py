@@ -19,7 +19,7 @@ from subtext_models.recurrent.runtime import RecurrentModel
 from subtext_models.transformer.runtime import TransformerModel
 
 # Raise this when assembly changes, so that cached bundles are made again.
-ASSEMBLY_VERSION = 1
+ASSEMBLY_VERSION = 2
 
 Notice = Callable[[str], None]
 

@@ -2,7 +2,7 @@
 
 import ctypes
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -35,6 +35,21 @@ class Hardware:
             )
         return onnxruntime.InferenceSession(path, self._options(), providers=[CPU])
 
+    def open_in_lanes(self, folder: Path, graph: str) -> tuple[onnxruntime.InferenceSession, int]:
+        """A session, and how many threads should call it at once.
+
+        Two cores get further with half of the rows each than by sharing every small operator.
+        More lanes would each stream all the weights for too few rows.
+        """
+        if self._threads() != 2:
+            return self.open(folder, graph), 1
+        session = replace(self, threads=1).open(folder, graph)
+        return session, 1 if CUDA in session.get_providers() else 2
+
+    def _threads(self) -> int:
+        # joblib's count honours container quotas and affinity; ONNX Runtime's own does not.
+        return self.threads or min(cpu_count(), MOST_THREADS)
+
     def _open_cuda(self, path: Path) -> onnxruntime.InferenceSession | None:
         if CUDA not in onnxruntime.get_available_providers() or not _has_nvidia_driver():
             return None
@@ -45,8 +60,7 @@ class Hardware:
 
     def _options(self) -> onnxruntime.SessionOptions:
         options = onnxruntime.SessionOptions()
-        # joblib's count honours container quotas and affinity; ONNX Runtime's own does not.
-        options.intra_op_num_threads = self.threads or min(cpu_count(), MOST_THREADS)
+        options.intra_op_num_threads = self._threads()
         options.log_severity_level = 3
         # Shapes change on every call, so remembered allocation patterns only pile up.
         options.enable_mem_pattern = False

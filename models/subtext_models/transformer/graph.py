@@ -85,15 +85,9 @@ class _Graph:
         return self.op("MatMul", x, self.op("DequantizeLinear", weight, f"{weight}.scale", axis=1))
 
     def add_and_norm(self, residual: str, update: str, gain: str) -> tuple[str, str]:
-        normed, total = f"{gain}.normed", f"{gain}.residual"
-        self.op(
-            "SkipSimplifiedLayerNormalization",
-            *(residual, update, gain),
-            outputs=[normed, "", "", total],
-            epsilon=self.shape.epsilon,
-            domain=CONTRIB,
-        )
-        return total, normed
+        # Apart, these two are faster than ONNX Runtime's fused operator.
+        total, epsilon = self.op("Add", residual, update), self.shape.epsilon
+        return total, self.op("SimplifiedLayerNormalization", total, gain, epsilon=epsilon, axis=-1)
 
     def attend(self, x: str, layer: int) -> str:
         qkv = self.project(x, f"{layer}.qkv")

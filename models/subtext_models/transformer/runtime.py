@@ -5,6 +5,7 @@ saves most of the output layer and still lets a reply use the user's rare words.
 """
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,7 @@ from subtext_models.arrays import Flags, Floats, Ids
 from subtext_models.bundle import Bundle
 from subtext_models.hardware import Hardware
 from subtext_models.interface import Step, TurnScore
+from subtext_models.pages import use_huge_pages
 from subtext_models.transformer.cache import TreeCache
 from subtext_models.transformer.prompt import BIAS_CEILING, Job, Prompter
 from subtext_models.transformer.settings import TransformerSettings
@@ -44,10 +46,15 @@ class TransformerModel:
         self._modifier, self._shortlist = tables["modifier"], tables["shortlist"]
         self._unlisted = np.ones(len(self.vocabulary), bool)
         self._unlisted[self._shortlist] = False
-        session = hardware.open(bundle.folder, "tree")
+        session, self._lanes = hardware.open_in_lanes(bundle.folder, "tree")
+        use_huge_pages()
+        partner = ThreadPoolExecutor(1, "lane") if self._lanes > 1 else None
         jobs: tuple[Job, ...] = ("voice", "backward")
-        shape = self.settings.shape
-        self._caches = {job: TreeCache(session, shape, self.prompter.prefix(job)) for job in jobs}
+        self._caches = {
+            job: TreeCache(session, self.settings.shape, self.prompter.prefix(job), partner)
+            for job in jobs
+        }
+        self._plant([], self._columns([]))  # The backward job's trunk never changes.
 
     def start(self, turns: Sequence[str], *, blind: bool = False) -> Step:
         context = self.context(turns)
@@ -71,7 +78,8 @@ class TransformerModel:
         at_hand = [*(turn.ids for turn in context), *targets]
         columns = self._columns([np.arange(len(self.vocabulary))] if exact else at_hand)
         sequences = [[*target.tolist(), self.end] for target in targets]
-        return self._score(context, sequences, [len(tokens) for tokens in sequences], columns)
+        counts = [len(tokens) for tokens in sequences]
+        return self._score(*self._plant(context, columns), sequences, counts, columns)
 
     def score_backward(self, message: str, replies: Sequence[str]) -> list[TurnScore]:
         source = self.prompter.encode(message)
@@ -81,8 +89,9 @@ class TransformerModel:
         ]
         # The first label is already in the trunk.
         sequences = [passage.ids[(passage.turn == 0).argmax() :].tolist() for passage in passages]
-        counts = [len(source) + 1] * len(replies)
-        return self._score([], sequences, counts, self._columns([source.ids]))
+        counts, columns = [len(source) + 1] * len(replies), self._columns([source.ids])
+        unread = np.zeros((1, len(columns)), np.float32)  # No scored token follows the trunk.
+        return self._score(self._caches["backward"], unread, sequences, counts, columns)
 
     def context(self, turns: Sequence[str]) -> list[Encoded]:
         """The newest whole exchanges that fit, ending with the user's message."""
@@ -109,14 +118,21 @@ class TransformerModel:
         return cache, cache.plant(passage.ids[:-1], bias[:-1, :-1].astype(np.float32), extra)
 
     def _score(
-        self, context: list[Encoded], sequences: list[list[int]], counts: list[int], columns: Ids
+        self,
+        cache: TreeCache,
+        first: Floats,
+        sequences: list[list[int]],
+        counts: list[int],
+        columns: Ids,
     ) -> list[TurnScore]:
-        """Score the last `counts[i]` tokens of each sequence as a branch of the context."""
-        cache, first = self._plant(context, columns)
+        """Score the last `counts[i]` tokens of each sequence as a branch of the cache's trunk.
+
+        `first` is the distribution after the trunk.
+        """
         column_of = np.zeros(len(self.vocabulary), np.int64)
         column_of[columns] = np.arange(len(columns))
         scores = {}
-        for trie in pack([sequence[:-1] for sequence in sequences]):
+        for trie in pack([sequence[:-1] for sequence in sequences], self._lanes):
             # A token is predicted by its parent node; -1 is the end of the trunk.
             sources = {i: np.array([-1, *path][-counts[i] :]) for i, path in trie.paths.items()}
             nodes = np.unique(np.concatenate([[-1], *sources.values()]))

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
 from subtext_models.arrays import Flags
 
-# Larger trees multiply matrices a little faster, but every node attends to all the others.
-NODES_PER_TREE = 128
+# Each pass reads all the weights however few its nodes, but every node attends to all the others.
+NODES_PER_TREE = 96
 
 
 @dataclass
@@ -28,6 +29,10 @@ class Trie:
             path.append(node)
         self.paths[index] = path[1:]
 
+    def begin_another(self) -> None:
+        """Later sequences share no node with earlier ones, so another lane can take them."""
+        self._children.clear()
+
     def lineage(self) -> Flags:
         """[nodes, nodes]: each node's ancestors and itself."""
         lineage = np.eye(len(self.tokens), dtype=bool)
@@ -37,13 +42,27 @@ class Trie:
         return lineage
 
 
-def pack(sequences: Sequence[list[int]]) -> Iterator[Trie]:
-    """Sorting brings alike beginnings together and makes the trees independent of the order."""
-    trie = Trie()
-    for index in sorted(range(len(sequences)), key=sequences.__getitem__):
-        if len(trie.tokens) >= NODES_PER_TREE:
-            yield trie
-            trie = Trie()
-        trie.add(index, sequences[index])
-    if trie.paths:
+def pack(sequences: Sequence[list[int]], lanes: int) -> Iterator[Trie]:
+    """Tries that each hold a tree for every lane, all of about one size.
+
+    Sorting brings alike beginnings together and makes the trees independent of the order.
+    """
+    order = sorted(range(len(sequences)), key=sequences.__getitem__)
+    neighbours = pairwise([[], *(sequences[index] for index in order)])
+    added = np.array([len(one) - _shared(before, one) for before, one in neighbours])
+    nodes = added.sum() + 1
+    trees = lanes * np.ceil(nodes / (lanes * NODES_PER_TREE))
+    tree_of = (added.cumsum() - added / 2) * trees // nodes
+    for number in np.unique(tree_of // lanes):
+        trie = Trie()
+        for lane in range(lanes):
+            for place in np.flatnonzero(tree_of == number * lanes + lane):
+                trie.add(order[place], sequences[order[place]])
+            trie.begin_another()
         yield trie
+
+
+def _shared(first: list[int], second: list[int]) -> int:
+    """How many tokens two sequences begin with in common."""
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((place for place, (a, b) in pairs if a != b), min(len(first), len(second)))
