@@ -18,9 +18,10 @@ import typer
 
 from benchmarks.results.experiment import Experiment, figure, markdown_table
 from corpus_tools.evaluation.cases import Case, read_prompts
-from corpus_tools.evaluation.replies import answer, chosen, tracked, write_lines, write_side_by_side
+from corpus_tools.evaluation.replies import answer, chosen, tracked, write_side_by_side
 from corpus_tools.evaluation.wording import measure_replies
 from corpus_tools.lexicon import load_lexicon
+from corpus_tools.lines import write_json_lines
 from subtext_models import catalog
 from subtext_models.lexicon import WORD, Lexicon
 from subtext_plugins.respond.responder import Responder
@@ -138,7 +139,7 @@ def main(
     lines = (DATA / "news.tsv").read_text(encoding="utf-8").splitlines()[1:]
     news = [Case((line.split("\t")[1],)) for line in lines]
     answers = zip(news, step("news", partial(answer, responder, news, SHIPPED)), strict=True)
-    write_lines(work / "news.jsonl", ({"message": c.turns[0], "reply": r} for c, r in answers))
+    write_json_lines(work / "news.jsonl", ({"message": c.turns[0], "reply": r} for c, r in answers))
 
     references = [case.reference for case in inputs]
     staged = step("fu", partial(by_stage, responder, inputs))

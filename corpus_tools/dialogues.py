@@ -1,20 +1,22 @@
 """Reads dialogues to train or evaluate on: built corpora, JSONL and `Name: line` transcripts."""
 
-import json
+import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import groupby, islice, pairwise
 from pathlib import Path
 from statistics import multimode
 from typing import Any
 
 from corpus_tools.build.report import CORPUS, read_report
 from corpus_tools.errors import InputError
-from subtext_models.text import read_text
+from corpus_tools.lines import Lines, parse_json, read_lines
+from corpus_tools.subtitles.reading import FORMATS
 
 SUFFIXES = (".jsonl", ".txt")
+RECORDS = '{"turns": [{"text": ...}]} or {"messages": [{"role": ..., "content": ...}]}'
 BOT_NAMES = ("assistant", "bot", "agent", "support", "helpdesk", "ai")
 USER_NAMES = {"user", "customer", "client", "human", "me"}
 # Where two names have this share of the labelled lines, `Error: 0x80` is no third speaker.
@@ -33,16 +35,22 @@ class Dialogue:
         return range(1, len(self.turns), 2 if self.has_roles else 1)
 
 
-def read_dialogues(path: Path, speaker: str | None = None, split: str = "train") -> list[Dialogue]:
-    """Every dialogue of two turns or more in a file, a folder, or one split of a built corpus."""
+def read_dialogues(
+    path: Path, speaker: str | None = None, split: str = "train", most: float = math.inf
+) -> list[Dialogue]:
+    """Every dialogue of two turns or more in a file, a folder, or one split of a built corpus.
+
+    A built corpus with more than `most` is thinned evenly as it is read.
+    """
     if not path.exists():
         raise InputError(f"{path} does not exist")
-    if is_corpus(path):
-        if (path / "report.json").exists():
-            read_report(path, CORPUS)  # Refuses a format that this release does not know.
-        path = path / split
-    files = [path] if path.is_file() else sorted(filter(_holds_dialogues, path.rglob("*")))
-    found = (dialogue for file in files for dialogue in _read_file(file, speaker))
+    files = list(_files(path, split, most))
+    if not (files or is_corpus(path)) or path.suffix.lower() in (*FORMATS, ".zip"):
+        raise InputError(
+            f"{path} holds no dialogues in JSONL or a .txt transcript. "
+            "For subtitles, run `corpus-tools build` first"
+        )
+    found = (dialogue for file, every in files for dialogue in _read_file(file, speaker, every))
     dialogues = [dialogue for dialogue in found if len(dialogue.turns) >= 2]
     if speaker and not dialogues:
         raise InputError(f"nobody called {speaker} answers anyone in {path}")
@@ -53,36 +61,32 @@ def is_corpus(path: Path) -> bool:
     return (path / "train").is_dir()
 
 
-def _holds_dialogues(path: Path) -> bool:
-    return path.is_file() and path.suffix.lower() in SUFFIXES and not path.name.startswith(".")
-
-
-def _read_file(path: Path, speaker: str | None) -> Iterator[Dialogue]:
-    # Not splitlines(): JSON may hold a raw U+2028.
-    lines = [line.strip() for line in re.split(r"\r\n|\r|\n", read_text(path))]
-    if path.suffix.lower() == ".jsonl" or next(filter(None, lines), "").startswith("{"):
-        spoken = list(_json_lines(path, lines))
-    else:
-        spoken = list(_transcript(path, lines))
-    bot = _find_bot(spoken, speaker)
-    return (_to_dialogue(one, bot) for one in spoken)
+def _files(path: Path, split: str, most: float, every: int = 1) -> Iterator[tuple[Path, int]]:
+    """Each file to read, and of how many of its lines to take one."""
+    if not path.is_dir():
+        yield path, every
+        return
+    if is_corpus(path):
+        if (path / "report.json").exists():
+            size = read_report(path, CORPUS).get("splits", {}).get(split, {}).get("dialogues", 0)
+            every = max(1, math.ceil(size / most))
+        path = path / split
+    for inner in sorted(path.glob("[!.]*")):
+        if (inner.is_dir() and not inner.is_symlink()) or inner.suffix.lower() in SUFFIXES:
+            yield from _files(inner, split, most, every)
 
 
 Spoken = list[tuple[str | None, str]]  # who, if known, and what they said
 
 
-def _json_lines(path: Path, lines: Sequence[str]) -> Iterator[Spoken]:
-    for number, line in enumerate(lines, 1):
-        try:
-            if line:
-                yield _from_record(json.loads(line))
-        except json.JSONDecodeError as error:
-            raise InputError(f"{path}, line {number}: not JSON ({error.msg})") from error
-        except (KeyError, TypeError, AttributeError) as error:
-            raise InputError(
-                f'{path}, line {number}: expected {{"turns": [{{"text": ...}}]}} '
-                'or {"messages": [{"role": ..., "content": ...}]}'
-            ) from error
+def _read_file(path: Path, speaker: str | None, every: int) -> Iterator[Dialogue]:
+    lines = dict(islice(read_lines(path).items(), 0, None, every))
+    if path.suffix.lower() == ".jsonl" or next(iter(lines.values()), "").startswith("{"):
+        spoken = list(parse_json(path, lines, _from_record, RECORDS))
+    else:
+        spoken = list(_transcript(path, lines, speaker))
+    bot = _find_bot(spoken, speaker)
+    return (_to_dialogue(one, bot) for one in spoken)
 
 
 def _from_record(record: Any) -> Spoken:
@@ -98,17 +102,17 @@ def _content(content: Any) -> str:
     return " ".join((content or "").split())
 
 
-def _transcript(path: Path, lines: Sequence[str]) -> Iterator[Spoken]:
-    filled = [(number, line) for number, line in enumerate(lines, 1) if line]
-    labels = {number: match for number, line in filled if (match := LINE.fullmatch(line))}
+def _transcript(path: Path, lines: Lines, speaker: str | None) -> Iterator[Spoken]:
+    labels = {number: match for number, line in lines.items() if (match := LINE.fullmatch(line))}
     names = Counter(match[1].casefold() for match in labels.values())
     main = dict(names.most_common(2))
-    speakers = main if sum(main.values()) >= TWO_SPEAKERS * len(labels) else names
-    gaps = {after: after - before for (before, _), (after, _) in pairwise(filled)}
+    speakers = set(main if sum(main.values()) >= TWO_SPEAKERS * len(labels) else names)
+    speakers |= {speaker.casefold()} if speaker else set(BOT_NAMES)
+    gaps = {after: after - before for before, after in pairwise(lines)}
     # Dialogues end at a wider gap than the usual one, so double spacing changes nothing.
     usual = min(multimode(gap for number, gap in gaps.items() if number in labels), default=1)
     spoken: Spoken = []
-    for number, line in filled:
+    for number, line in lines.items():
         match = labels.get(number)
         if not line.strip("-=*_ ") or (match and gaps.get(number, 0) > usual):
             yield spoken

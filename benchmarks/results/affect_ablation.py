@@ -5,10 +5,10 @@ from typing import Any
 
 from benchmarks.results import runs
 from benchmarks.results.experiment import Experiment, markdown_table
-from corpus_tools.evaluation.cases import Case
-from corpus_tools.evaluation.replies import answer
+from corpus_tools.evaluation.cases import sample_dialogues
 from corpus_tools.evaluation.wording import affect_words
-from subtext_plugins.respond.responder import Responder
+from subtext_plugins.respond.feeling import intensity
+from subtext_plugins.respond.responder import FINALISTS, Responder
 from subtext_plugins.respond.settings import Decoding
 
 ALL = {"affect_embedding": 0.1, "importance": "local", "delta": 0.15}
@@ -32,15 +32,18 @@ ROWS: dict[str, tuple[str, dict[str, Any], str, str]] = {
     "delta-1": ("Weighted loss, delta 1", {"delta": 1}, "", "50 / 154 / 234"),
     "delta-2": ("Weighted loss, delta 2", {"delta": 2}, "", "69 / 177 / 256"),
 }
-# As in the paper, MMI draws out rarer words; plain beam search says almost none.
-DECODING = Decoding(decoding="antilm", plain=True, beam_width=8, length_reward=1.0)
+# As in the paper, MMI draws out rarer words and the most affective candidate is said.
+DECODING = Decoding(decoding="antilm", plain=True, beam_width=20, length_reward=1.0)
+REPLIES = 1000
 
 
 def counts(experiment: Experiment, name: str) -> str:
-    model = runs.load(experiment, name)
-    cases = [Case(dialogue.turns[:1]) for dialogue in runs.test_sets(experiment)["films"][:300]]
-    found = affect_words(answer(Responder(model), cases, DECODING), model.vocabulary.lexicon)
-    return " / ".join(map(str, found.values()))
+    responder = Responder(runs.load(experiment, name))
+    lexicon, replies = responder.model.vocabulary.lexicon, []
+    for dialogue in sample_dialogues(runs.corpus(experiment), "test", REPLIES):
+        best = [one.text for one in responder.respond(dialogue.turns[:1], DECODING)[:FINALISTS]]
+        replies.append(max(best, key=partial(intensity, lexicon), default=""))
+    return " / ".join(map(str, affect_words(replies, lexicon).values()))
 
 
 def run(experiment: Experiment) -> str:

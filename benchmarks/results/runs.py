@@ -17,8 +17,8 @@ from corpus_tools.training.options import Options
 from subtext_models import catalog
 from subtext_models.interface import ReplyModel
 
-TOKENS = 400_000  # target tokens for every run
-SAMPLE_WORDS = 450_000  # more than a run reads, so none sees an example twice
+TOKENS = 1_000_000  # target tokens for every run
+SAMPLE_WORDS = 1_000_000  # more than a run reads, so none sees an example twice
 SIZE = {"hidden": 128, "embedding": 96, "vocabulary_size": 3000, "batch": 64, "learning_rate": 6e-3}
 NO_AFFECT = {"affect_embedding": 0, "importance": "off", "delta": 0}
 BUILDS = {
@@ -60,7 +60,9 @@ def trained(experiment: Experiment, name: str, data: str = "default", **options:
         settings = (
             SIZE | NO_AFFECT | {"architecture": "seq2seq", "tokens": TOKENS, "backward": "off"}
         )
-        if name != "seq2seq":
+        if "base" in options:
+            del settings["vocabulary_size"]
+        elif name != "seq2seq":
             settings["tokenizer"] = trained(experiment, "seq2seq") / "tokenizer.json"
         run.train([sample(experiment, data)], folder, Options.resolve(**settings | options))
     return folder

@@ -41,7 +41,9 @@ def _spans(turns: list[Turn], segmenter: Segmenter, mining: Mining) -> list[rule
         case Segmenter.TEXTTILING:
             assert mining.embeddings, "they are trained first when none are given"
             embeddings = _embeddings(mining.embeddings, mining.embeddings.stat().st_ctime_ns)
-            tiling = TextTiling(embeddings, mining.similarity, mining.alpha)
+            tiling = TextTiling(
+                embeddings, mining.similarity, mining.alpha, mining.cut, mining.smooth
+            )
             return tiling.extract([turn.text for turn in turns])
     return rules.consecutive(turns)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from corpus_tools.errors import InputError
-from corpus_tools.segmentation.options import Similarity
+from corpus_tools.segmentation.options import Cut, Similarity
 
 
 class Segmenter(StrEnum):
@@ -20,7 +20,9 @@ class Segmenter(StrEnum):
 
 USED_BY = {
     **dict.fromkeys(["min_confidence", "turn_model"], (Segmenter.LEARNED,)),
-    **dict.fromkeys(["embeddings", "similarity", "alpha"], (Segmenter.TEXTTILING,)),
+    **dict.fromkeys(
+        ["embeddings", "similarity", "alpha", "cut", "smooth"], (Segmenter.TEXTTILING,)
+    ),
     "seconds": (Segmenter.TIME, Segmenter.GAP),
 }
 
@@ -58,6 +60,8 @@ class Mining:
     embeddings: Path | None = None
     similarity: Similarity = Similarity.MAX
     alpha: float = 0.5
+    cut: Cut = Cut.COMBINED
+    smooth: bool = False
     sentence_turns: bool = False
 
     @classmethod

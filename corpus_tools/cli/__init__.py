@@ -9,7 +9,7 @@ from corpus_tools.cli import build, exchanges, lexicon, replies, segmentation, t
 from corpus_tools.errors import InputError
 from subtext_models.errors import ModelError
 
-TRAINING_LIBRARIES = {"torch", "sacrebleu", "sklearn", "matplotlib", "nltk"}
+TRAINING_LIBRARIES = {"torch", "sacrebleu", "sklearn", "matplotlib"}
 
 
 class PlainErrors(TyperGroup):
@@ -23,7 +23,10 @@ class PlainErrors(TyperGroup):
         except ModuleNotFoundError as error:
             if error.name not in TRAINING_LIBRARIES:
                 raise
-            problem = f"this command needs {error.name}: install subtext-bot with the `train` extra"
+            problem = (
+                f"this command needs {error.name}. Run `make install-train` in a clone; otherwise "
+                "install again with the `train` extra, as the README shows"
+            )
         typer.echo(f"Error: {problem}", err=True)
         raise typer.Exit(1)
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from corpus_tools.build.settings import Mining, Preset, Reading, Segmenter
-from corpus_tools.segmentation.options import Similarity
+from corpus_tools.segmentation.options import Cut, Similarity
 
 
 def _option(kind: str, text: str, **settings: Any) -> Any:
@@ -59,6 +59,8 @@ Vectors = Annotated[
 ]
 Measure = Annotated[Similarity, _option("Mining", "TextTiling's similarity.")]
 Alpha = Annotated[float, _option("Mining", "TextTiling's threshold, in standard deviations.")]
+CutRule = Annotated[Cut, _option("Mining", "Where TextTiling cuts a session.")]
+Smooth = Annotated[bool, _option("Mining", "Smooth TextTiling's similarities with a Hann window.")]
 Count = Annotated[int | None, _option("Running", "Processes.", min=1, show_default="one per core")]
 Cluster = Annotated[
     str | None,
@@ -80,6 +82,8 @@ def build(
     embeddings: Vectors = None,
     similarity: Measure = Mining.similarity,
     alpha: Alpha = Mining.alpha,
+    cut: CutRule = Mining.cut,
+    smooth: Smooth = Mining.smooth,
     workers: Count = None,
     cluster: Cluster = None,
 ) -> None:
@@ -88,9 +92,8 @@ def build(
     from corpus_tools.build.workers import Workers
 
     reading = Reading(encoding, other_languages, keep_duplicates, preset)
-    mining = Mining.chosen(
-        preset, segmenter, min_confidence, turn_model, seconds, embeddings, similarity, alpha
-    )
+    tiling = embeddings, similarity, alpha, cut, smooth
+    mining = Mining.chosen(preset, segmenter, min_confidence, turn_model, seconds, *tiling)
     _sum_up(stages.build(inputs, out, reading, mining, Workers(workers, cluster)), out)
 
 
@@ -133,6 +136,8 @@ def segment(
     embeddings: Vectors = None,
     similarity: Measure = Mining.similarity,
     alpha: Alpha = Mining.alpha,
+    cut: CutRule = Mining.cut,
+    smooth: Smooth = Mining.smooth,
     workers: Count = None,
     cluster: Cluster = None,
 ) -> None:
@@ -142,9 +147,8 @@ def segment(
     from corpus_tools.build.workers import Workers
 
     preset = read_report(sentences, SENTENCES)["settings"]["preset"]
-    mining = Mining.chosen(
-        preset, segmenter, min_confidence, turn_model, seconds, embeddings, similarity, alpha
-    )
+    tiling = embeddings, similarity, alpha, cut, smooth
+    mining = Mining.chosen(preset, segmenter, min_confidence, turn_model, seconds, *tiling)
     _sum_up(stages.segment(sentences, out, mining, Workers(workers, cluster)), out)
 
 

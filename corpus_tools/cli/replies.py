@@ -31,6 +31,7 @@ def replies(
     seed: Annotated[int, typer.Option(min=0)] = 0,
     mmi_weight: Annotated[float | None, typer.Option(help="As `tune` prints it.")] = None,
     length_reward: Annotated[float | None, typer.Option(help="As `tune` prints it.")] = None,
+    antilm_tokens: Annotated[int | None, typer.Option(help="As `tune` prints it.")] = None,
     lexicon: Annotated[Path | None, typer.Option(help="Ratings to count affect words by.")] = None,
     ngram: Annotated[
         Path | None, typer.Option(help="Add an n-gram baseline trained on these dialogues.")
@@ -55,6 +56,7 @@ def replies(
         seed=seed,
         mmi_weight=mmi_weight,
         length_reward=length_reward,
+        antilm_tokens=antilm_tokens,
     )
     dialogues = [] if prompts else asked.sample_dialogues(data, "test", limit)
     cases = asked.read_prompts(data) if prompts else asked.cases_from(dialogues)
@@ -109,11 +111,11 @@ def tally(
 def tune(
     data: Data,
     model: Annotated[str, typer.Option(help="default, classic or a folder.")] = "default",
-    decoding: Annotated[Literal["affect", "bidi", "antilm"], typer.Option()] = "affect",
+    decoding: Annotated[Literal["affect", "bidi", "antilm", "fu"], typer.Option()] = "affect",
     plain: Plain = False,
     limit: Limit = 200,
 ) -> None:
-    """Find MMI's weight and the length reward with the best BLEU on validation dialogues."""
+    """Find MMI's settings with the best BLEU on validation dialogues."""
     from corpus_tools.evaluation import tuning
     from corpus_tools.evaluation.cases import cases_from, sample_dialogues
     from subtext_models import catalog
@@ -122,9 +124,11 @@ def tune(
     cases = cases_from(sample_dialogues(data, "valid", limit))
     settings = _decoding(decoding=decoding, plain=plain, seed=0)
     trials = tuning.tune(Responder(catalog.load(model)), cases, settings)
-    _print_table(list(tuning.Trial._fields), [list(trial) for trial in trials])
+    shown = len(tuning.Trial._fields) - (decoding != "antilm")
+    _print_table(list(tuning.Trial._fields[:shown]), [list(trial[:shown]) for trial in trials])
     typer.echo(f'[plugin.respond]\ndecoding = "{decoding}"\nplain = {json.dumps(plain)}')
-    typer.echo(f"mmi_weight = {trials[0].mmi_weight}\nlength_reward = {trials[0].length_reward}")
+    for name, value in list(trials[0]._asdict().items())[2:shown]:
+        typer.echo(f"{name} = {value}")
 
 
 def _decoding(**given: Any) -> Decoding:

@@ -4,11 +4,12 @@ import random
 from dataclasses import dataclass
 from pathlib import Path
 
-from corpus_tools.dialogues import Dialogue, read_dialogues
+from corpus_tools.dialogues import Dialogue, is_corpus, read_dialogues
 from corpus_tools.errors import InputError
-from subtext_models.text import read_text
+from corpus_tools.lines import read_lines
 
 CONTEXT_TURNS = 5
+MOST_READ = 100_000
 
 
 @dataclass(frozen=True)
@@ -19,10 +20,14 @@ class Case:
 
 def sample_dialogues(path: Path, split: str, limit: int) -> list[Dialogue]:
     """The same sample every time, in the data's own order."""
-    dialogues = read_dialogues(path, split=split)
+    dialogues = read_dialogues(path, split=split, most=MOST_READ)
+    if not dialogues and is_corpus(path):
+        raise InputError(
+            f"the {split} split of {path} is empty, as it is with few films; "
+            f"name other dialogues, or {path / 'train'}"
+        )
     if not dialogues:
-        where = f"the {split} split of {path}" if (path / "train").is_dir() else path
-        raise InputError(f"{where} holds no dialogue of two turns or more")
+        raise InputError(f"{path} holds no dialogue of two turns or more")
     chosen = random.Random(0).sample(range(len(dialogues)), min(limit, len(dialogues)))
     return [dialogues[index] for index in sorted(chosen)]
 
@@ -38,7 +43,7 @@ def cases_from(dialogues: list[Dialogue]) -> list[Case]:
 
 
 def read_prompts(path: Path) -> list[Case]:
-    cases = [Case((line.strip(),)) for line in read_text(path).splitlines() if line.strip()]
+    cases = [Case((line,)) for line in read_lines(path).values()]
     if not cases:
         raise InputError(f"{path} holds no message")
     return cases

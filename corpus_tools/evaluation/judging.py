@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from corpus_tools.errors import InputError
-from corpus_tools.evaluation.replies import read_lines, write_lines
+from corpus_tools.lines import read_fields, write_json_lines
 from subtext_models.text import read_text
 
 SHEET, KEY = "pairs.txt", "key.jsonl"
@@ -21,7 +21,7 @@ AGREEMENT = 2 / 3
 
 
 def write_pairs(replies: Path, models: Sequence[str], out: Path, seed: int) -> int:
-    rows = read_lines(replies, "turns", "replies")
+    rows = read_fields(replies, "turns", "replies")
     available = list(rows[0]["replies"]) if rows else []
     names = list(models or available)
     if len(set(names)) != 2 or not set(names) <= set(available):
@@ -41,12 +41,12 @@ def write_pairs(replies: Path, models: Sequence[str], out: Path, seed: int) -> i
         sheet.append(f"{number}.\n{''.join(lines)}")
     out.mkdir(parents=True, exist_ok=True)
     (out / SHEET).write_text("\n".join(sheet), encoding="utf-8")
-    write_lines(out / KEY, ({"a": a, "b": b} for a, b in orders))
+    write_json_lines(out / KEY, ({"a": a, "b": b} for a, b in orders))
     return len(rows)
 
 
 def tally(folder: Path, answer_files: Sequence[Path]) -> dict[str, object]:
-    key = read_lines(folder / KEY, "a", "b")
+    key = read_fields(folder / KEY, "a", "b")
     answers = [_read_answers(path, len(key)) for path in answer_files]
     verdicts: Counter[str] = Counter()
     wins = dict.fromkeys(sorted(key[0].values()), 0)

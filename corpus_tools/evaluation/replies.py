@@ -1,17 +1,15 @@
 """Has models answer the same cases, and keeps their replies side by side."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from jinja2 import Environment, PackageLoader
 from rich.console import Console
 from rich.progress import track
 
-from corpus_tools.errors import InputError
 from corpus_tools.evaluation.cases import Case
-from subtext_models.text import read_text
+from corpus_tools.lines import write_json_lines
 from subtext_plugins.respond.responder import Candidate, Responder
 from subtext_plugins.respond.settings import Decoding
 
@@ -49,20 +47,7 @@ def write_side_by_side(
         for index, case in enumerate(cases)
     ]
     out.mkdir(parents=True, exist_ok=True)
-    write_lines(out / "replies.jsonl", rows)
+    write_json_lines(out / "replies.jsonl", rows)
     pages = Environment(loader=PackageLoader("corpus_tools.evaluation"), autoescape=True)
     page = pages.get_template("replies.html").render(rows=rows, models=replies, measures=measures)
     (out / "replies.html").write_text(page, encoding="utf-8")
-
-
-def write_lines(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
-    text = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
-    path.write_text(text, encoding="utf-8")
-
-
-def read_lines(path: Path, *fields: str) -> list[dict[str, Any]]:
-    try:
-        rows = [json.loads(line) for line in read_text(path).split("\n") if line.strip()]
-        return [{field: row[field] for field in fields} for row in rows]
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path} is not JSONL with the fields {', '.join(fields)}") from error

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 import numpy as np
+from sacrebleu.metrics.bleu import BLEU
 
 from corpus_tools.segmentation.tokens import tokenize
 from subtext_models.lexicon import WORD, Lexicon
@@ -32,8 +33,6 @@ def distinct(replies: Sequence[str], n: int) -> float:
 
 
 def bleu(replies: Sequence[str], references: Sequence[str]) -> float:
-    from sacrebleu.metrics.bleu import BLEU
-
     return float(BLEU(lowercase=True, force=True).corpus_score(replies, [references]).score)
 
 

@@ -21,6 +21,7 @@ _WORDS = """
     one two three four five six seven eight nine ten
     oh ah uh um er eh hm mm ha ya em ok mr mrs ms dr
     im ive id youre hes shes thats whats dont cant didnt isnt don didn isn ain ll re ve
+    doesn wasn weren aren wouldn couldn shouldn hasn hadn
 """
 STOP_WORDS = frozenset(_WORDS.split())
 

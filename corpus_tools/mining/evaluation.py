@@ -1,12 +1,10 @@
 """Scores a corpus, or the miner itself, on titles whose scripts name speaker and scene."""
 
-import json
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from corpus_tools.build.extraction import Track, extract_film
 from corpus_tools.build.report import CORPUS, read_report
@@ -15,12 +13,12 @@ from corpus_tools.build.settings import Mining, Reading, Segmenter
 from corpus_tools.build.sources import find_sources
 from corpus_tools.build.uploads import Candidates
 from corpus_tools.errors import InputError
+from corpus_tools.lines import parse_json, read_lines
 from corpus_tools.mining.exchanges import figures, tally
 from corpus_tools.mining.rules import starts_turn
 from corpus_tools.mining.scripts import ScriptLine, match, read_scripts, title_of
 from corpus_tools.mining.turn_model import Link
 from corpus_tools.subtitles.records import Sentence
-from subtext_models.text import read_text
 
 Scores = dict[str, dict[str, float]]
 
@@ -35,15 +33,15 @@ class Title(NamedTuple):
         return self.track.sentences
 
 
-def scripted_titles(folder: Path) -> list[Title]:
+def scripted_titles(folder: Path, *, other_languages: bool = False) -> list[Title]:
     """Each `scripts/<title>.tsv` with its `subtitles/<title>.<format>`."""
     scripts = read_scripts(folder)
     sources = {title_of(source.name): source for source in find_sources([folder / "subtitles"])[0]}
-    titles = []
+    titles, reading = [], Reading(other_languages=other_languages)
     for name, script in scripts.items():
         if name not in sources:
             raise InputError(f"{folder / 'subtitles'} holds no file for the script {name}")
-        film = extract_film(Candidates(None, [[sources[name]]]), Reading())
+        film = extract_film(Candidates(None, [[sources[name]]]), reading)
         if not film.tracks:
             raise InputError(f"{film.drops[0].source}: {film.drops[0].reason}")
         titles.append(Title(name, film.tracks[0], script))
@@ -97,20 +95,14 @@ def _dialogues(corpus: Sequence[Path]) -> Iterator[tuple[str, float, tuple[str, 
         if (path / "report.json").exists():
             read_report(path, CORPUS)
         for file in sorted(path.rglob("*.jsonl")) if path.is_dir() else [path]:
-            for number, line in enumerate(re.split(r"\r\n?|\n", read_text(file)), 1):
-                try:
-                    if line.strip():
-                        record = json.loads(line)
-                        texts = tuple(str(turn["text"]) for turn in record["turns"])
-                        yield (
-                            str(record["source"]),
-                            float(record["turns"][0].get("start") or 0),
-                            texts,
-                        )
-                except (ValueError, LookupError, TypeError):
-                    raise InputError(
-                        f"{file}, line {number}: not a dialogue with `source` and `turns`"
-                    ) from None
+            expected = "a dialogue with `source` and `turns`"
+            yield from parse_json(file, read_lines(file), _placed, expected)
+
+
+def _placed(record: Any) -> tuple[str, float, tuple[str, ...]]:
+    turns = record["turns"]
+    texts = tuple(str(turn["text"]) for turn in turns)
+    return str(record["source"]), float(turns[0].get("start") or 0), texts
 
 
 def _kind(title: str) -> str:

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from charset_normalizer import from_bytes
-
 from corpus_tools.errors import InputError
+from corpus_tools.lines import read_lines
 
 LINES = "movie_lines.txt"
 CONVERSATIONS = "movie_conversations.txt"
@@ -26,9 +25,7 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True)
 class Film:
-    id: str
     title: str
-    year: int | None
     dialogues: list[list[Line]]  # in running order, each between two speakers
 
     @property
@@ -49,8 +46,8 @@ def read_cornell(folder: Path) -> list[Film]:
             raise InputError(f"{folder / LINES} lacks the lines of conversation {listed[:60]}")
         conversations[film].append([lines[key] for key in keys])
     films = [
-        Film(film, title, _year(year), _rejoined(conversations[film]))
-        for film, title, year, _ in _rows(folder / TITLES, 4)
+        Film(title, _rejoined(conversations[film]))
+        for film, title, _, _ in _rows(folder / TITLES, 4)
         if film in conversations
     ]
     if not films:
@@ -62,25 +59,17 @@ def _rows(path: Path, fields: int) -> Iterator[list[str]]:
     if not path.is_file():
         raise InputError(f"{path.parent} is not the Cornell Movie-Dialogs folder: no {path.name}")
     # The official files are ISO-8859-1, and many copies have been saved again as Unicode.
-    text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "latin_1"], threshold=9)
-    # Not splitlines(), which also breaks at the byte 0x85 of the official files.
-    for number, row in enumerate(re.split(r"\r\n?|\n", str(text.best())), start=1):
-        if row.strip():
-            values = [value.strip() for value in row.split(_SEPARATOR, fields - 1)]
-            if len(values) < fields:
-                raise InputError(f"{path}, line {number}: expected fields parted by {_SEPARATOR}")
-            yield values
+    for number, row in read_lines(path, "latin_1").items():
+        values = [value.strip() for value in row.split(_SEPARATOR, fields - 1)]
+        if len(values) < fields:
+            raise InputError(f"{path}, line {number}: expected fields parted by {_SEPARATOR}")
+        yield values
 
 
 def _number(key: str, file: str) -> int:
     if not re.fullmatch(r"L\d{1,12}", key):
         raise InputError(f"{file}: {key[:60]!r} is not a line id such as L194")
     return int(key[1:])
-
-
-def _year(field: str) -> int | None:
-    """Some years carry a suffix, as in 1989/I."""
-    return int(field[:4]) if field[:4].isdecimal() else None
 
 
 def _rejoined(conversations: list[list[Line]]) -> list[list[Line]]:

@@ -94,8 +94,6 @@ def train_embeddings(
     """CBOW with Fu's settings. `documents` is read `epochs + 1` times, so it is no generator."""
     from gensim.models import Word2Vec  # takes a second, which only training should pay
 
-    if variant not in VARIANTS:
-        raise InputError(f"there is no embedding variant {variant}: choose from 1 to 6")
     if isinstance(documents, Iterator):
         raise TypeError("documents must be iterable more than once")
     sentences = TrainingSentences(documents, VARIANTS[variant])

@@ -6,14 +6,11 @@ from itertools import groupby
 from operator import attrgetter, itemgetter
 from pathlib import Path
 
-from corpus_tools.build.extraction import read_file
-from corpus_tools.build.sources import Source, find_sources
-from corpus_tools.errors import InputError
 from corpus_tools.mining.dialogues import turn_of
-from corpus_tools.mining.scripts import ScriptLine, match, read_scripts, title_of
+from corpus_tools.mining.evaluation import scripted_titles
+from corpus_tools.mining.scripts import ScriptLine, match, read_scripts
 from corpus_tools.segmentation.documents import Document
-from corpus_tools.subtitles.records import Sentence, UnusableFile
-from corpus_tools.subtitles.sentences import clean_sentences
+from corpus_tools.subtitles.records import Sentence
 
 
 def read_script_scenes(folder: Path) -> list[Document]:
@@ -23,20 +20,8 @@ def read_script_scenes(folder: Path) -> list[Document]:
 
 def read_subtitle_scenes(folder: Path) -> list[Document]:
     """The subtitles' text and times, with the scripts' turns and scenes."""
-    scripts = read_scripts(folder)
-    sources = {title_of(source.name): source for source in find_sources([folder / "subtitles"])[0]}
-    if missing := sorted(scripts.keys() - sources.keys()):
-        raise InputError(f"{folder / 'subtitles'} has no file for the script {missing[0]}")
-    return [
-        _aligned(title, _sentences(sources[title]), script) for title, script in scripts.items()
-    ]
-
-
-def _sentences(source: Source) -> list[Sentence]:
-    try:
-        return clean_sentences(read_file(source).cues).sentences
-    except UnusableFile as error:
-        raise InputError(f"{source.name}: {error.reason} ({error.detail})") from error
+    titles = scripted_titles(folder, other_languages=True)
+    return [_aligned(title.name, title.sentences, title.script) for title in titles]
 
 
 def _aligned(title: str, sentences: list[Sentence], script: list[ScriptLine]) -> Document:

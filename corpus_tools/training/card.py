@@ -2,7 +2,6 @@
 
 from corpus_tools.training.loop import Progress
 from corpus_tools.training.state import Record
-from subtext_models.text import read_text
 
 INTRODUCTION = """\
 # A Subtext reply model
@@ -33,5 +32,5 @@ def write_card(record: Record, progress: Progress) -> str:
         "Backward model": options.backward,
     }
     rows = "".join(f"| {name} | {value} |\n" for name, value in facts.items())
-    introduction = read_text(options.card) if options.card else INTRODUCTION
+    introduction = record.introduction or INTRODUCTION
     return f"{introduction.rstrip()}\n\n## Training\n\n| | |\n|---|---|\n{rows}"

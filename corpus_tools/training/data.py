@@ -1,6 +1,7 @@
 """Gathers a run's dialogues and holds some out for validation."""
 
 import hashlib
+import math
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ FEWEST_DIALOGUES = 20
 HELD_OUT_SHARE = 0.04
 MOST_HELD_OUT = 2000
 SAMPLED_TURNS = 300_000
+# A larger corpus is thinned evenly. Fine-tuning could not read these in a day on two cores.
+MOST_TO_FINE_TUNE = 250_000
 OPENING_WORDS = range(3, 21)
 
 
@@ -52,7 +55,8 @@ class Data:
 
 def gather(paths: Sequence[Path], options: Options, is_learnable: Callable[[str], bool]) -> Data:
     def read(paths: Iterable[Path], speaker: str | None, split: str = "train") -> list[Dialogue]:
-        found = [one for path in paths for one in read_dialogues(path, speaker, split)]
+        most = MOST_TO_FINE_TUNE if options.architecture == "transformer" else math.inf
+        found = [one for path in paths for one in read_dialogues(path, speaker, split, most)]
         if options.opening_pairs:
             openings = [Dialogue(one.turns[:2]) for one in found]
             found = [

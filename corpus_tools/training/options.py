@@ -13,7 +13,14 @@ Preset = Literal["fu2019"]
 
 # A model that continues from another must keep these.
 SHAPE = ("architecture", "cell", "layers", "hidden", "embedding", "rank")
-_PLAIN = {"importance": "off"}
+_PLAIN = {"importance": "off", "affect_embedding": 0, "delta": 0}
+_RECURRENT = ("seq2seq", "lstm", "rnn", "hred", "bihred")
+FROM_SCRATCH = ("vocabulary_size", "tokenizer", "word2vec")
+USED_BY = {
+    **dict.fromkeys(["cell", "layers", "hidden", "embedding", "dropout"], _RECURRENT),
+    **dict.fromkeys(FROM_SCRATCH, _RECURRENT),
+    "rank": ("transformer",),
+}
 DEFAULTS: dict[str, dict[str, Any]] = {
     "transformer": {
         "base": "default",
@@ -24,7 +31,7 @@ DEFAULTS: dict[str, dict[str, Any]] = {
         "backward_share": 0.15,
     },
     "seq2seq": {"context_turns": 1},
-    "lstm": _PLAIN | {"context_turns": 1, "cell": "lstm", "affect_embedding": 0, "delta": 0},
+    "lstm": _PLAIN | {"context_turns": 1, "cell": "lstm"},
     "rnn": _PLAIN,
     "hred": _PLAIN,
     "bihred": _PLAIN,
@@ -80,24 +87,47 @@ class Options(BaseModel, frozen=True):
     @classmethod
     def resolve(cls, preset: Preset | None = None, **given: Any) -> Self:
         """What was given wins over the preset, that over an earlier model, that over defaults."""
-        chosen = DEFAULTS[preset] if preset else {}
-        chosen = chosen | {name: value for name, value in given.items() if value is not None}
+        given = {name: value for name, value in given.items() if value is not None}
+        chosen = (DEFAULTS[preset] if preset else {}) | given
         if chosen.get("backward_share") == 0:
             chosen["backward"] = "off"
-        if earlier := cls(**DEFAULTS[chosen.get("architecture", "transformer")] | chosen).earlier():
-            settings = {"architecture": "transformer"} | open_bundle(earlier).settings
-            inherited = {name: settings[name] for name in settings.keys() & cls.model_fields}
-            if clash := [n for n in SHAPE if chosen.get(n, inherited.get(n)) != inherited.get(n)]:
-                raise InputError(f"the model that this continues from has another {clash[0]}")
-            chosen = inherited | chosen
-        return cls(**DEFAULTS[chosen.get("architecture", "transformer")] | chosen)
+        base = chosen.get("base", DEFAULTS[chosen.get("architecture", "transformer")].get("base"))
+        inherited = _inherited(_earlier(base))
+        architecture = (inherited | chosen).get("architecture", "transformer")
+        _refuse_idle(given, architecture)
+        if clash := [
+            n for n in SHAPE if n in inherited and chosen.get(n, inherited[n]) != inherited[n]
+        ]:
+            raise InputError(f"the model that this continues from has another {clash[0]}")
+        return cls(**DEFAULTS[architecture] | inherited | chosen)
 
     def earlier(self) -> Path | None:
         """The Subtext model that this run continues from, if its base is one."""
-        folder = SHIPPED.get(self.base or "") or Path(self.base or "")
-        return folder if self.base and (folder / MANIFEST).exists() else None
+        return _earlier(self.base)
 
     def input_files(self) -> list[Path]:
         """Besides the dialogues, the files whose contents decide the run."""
         earlier = self.earlier()
         return list(filter(None, (self.lexicon, self.tokenizer, earlier and earlier / MANIFEST)))
+
+
+def _earlier(base: str | None) -> Path | None:
+    folder = SHIPPED.get(base or "") or Path(base or "")
+    return folder if base and (folder / MANIFEST).exists() else None
+
+
+def _inherited(earlier: Path | None) -> dict[str, Any]:
+    settings = {"architecture": "transformer"} | open_bundle(earlier).settings if earlier else {}
+    return {name: settings[name] for name in settings.keys() & Options.model_fields}
+
+
+def _refuse_idle(given: dict[str, Any], architecture: str) -> None:
+    """An option that would have no effect is a mistake, and may cost the user a long run."""
+    for name in given:
+        option = f"--{name.replace('_', '-')}"
+        if architecture not in USED_BY.get(name, [architecture]):
+            raise InputError(f"{option} needs --arch {' or '.join(USED_BY[name])}")
+        if name in FROM_SCRATCH and "base" in given:
+            raise InputError(f"{option} is for a new network; drop it, or --base")
+    if given.get("importance", "off") != "off" and architecture not in ("transformer", "seq2seq"):
+        raise InputError("--affect-attention needs --arch transformer or seq2seq")

@@ -26,6 +26,7 @@ from corpus_tools.training.state import (
 from corpus_tools.training.team import assemble_team
 from corpus_tools.training.transformer import TransformerFamily
 from subtext_models.bundle import MANIFEST, SCRATCH
+from subtext_models.text import read_text
 
 STATE_ASIDE = re.compile(rf"{STATE}\.[0-9a-f]{{8}}")
 
@@ -41,6 +42,7 @@ def train(paths: Sequence[Path], out: Path, options: Options) -> Progress:
         sources=[path.name for path in (*paths, *options.background)],
         dialogues=len(data.train) + len(data.background),
         fingerprint=data.fingerprint(options.input_files()),
+        introduction=read_text(options.card) if options.card else None,
     )
     with assemble_team() as team:
         console = Console(stderr=True, quiet=not team.leads, soft_wrap=True, markup=False)

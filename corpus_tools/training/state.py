@@ -27,6 +27,7 @@ class Record(BaseModel):
     sources: list[str]
     dialogues: int
     fingerprint: str  # of the contents of every input
+    introduction: str | None = None  # of the model card
 
     def identity(self) -> str:
         described = self.fingerprint + self.options.model_dump_json(exclude=ADJUSTABLE)

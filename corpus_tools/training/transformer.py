@@ -1,7 +1,7 @@
 """Feeds and exports the pretrained transformer. A batch's tokens are all that it reads.
 
 Background dialogues teach conversation under a prefix of their own, so that the lives of the
-people in them stay out of the bot's voice. Each is read once, spread over the epochs.
+people in them stay out of the bot's voice. Each is read at most once, spread over the epochs.
 """
 
 import random
@@ -37,6 +37,8 @@ SHORTLIST_TOKENS = 10240
 VALIDATION_ROWS = 16
 # A token budget or a clock ends a long run early, so it need not tokenise a whole corpus first.
 MOST_DIALOGUES_PER_EPOCH = 50_000
+# For each dialogue in the voice. With more, a short run would hardly meet the voice.
+MOST_BACKGROUND = 2
 
 
 class TransformerFamily:
@@ -88,7 +90,9 @@ class TransformerFamily:
     def plan_epoch(self, data: Data, epoch: int) -> list[Planned]:
         rng = random.Random(f"{self.options.seed} {epoch}")
         voice = rng.sample(data.train, min(len(data.train), MOST_DIALOGUES_PER_EPOCH))
-        background = data.background[epoch :: self.options.epochs][:MOST_DIALOGUES_PER_EPOCH]
+        background = data.background[epoch :: self.options.epochs]
+        if len(background) > MOST_BACKGROUND * len(voice):
+            background = rng.sample(background, MOST_BACKGROUND * len(voice))
         backward_share = self.options.backward_share if self.settings.backward != "off" else 0
         reversed_pairs = [
             Dialogue((dialogue.turns[index], dialogue.turns[index - 1]))

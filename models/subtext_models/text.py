@@ -15,7 +15,9 @@ def decode(data: bytes, code_page: str | None = None) -> str | None:
     return None if best is None else str(best)
 
 
-def read_text(path: Path) -> str:
-    if (text := decode(path.read_bytes())) is None:
-        raise OSError(f"{path} is not text in UTF-8, UTF-16, UTF-32 or Windows-1252")
+def read_text(path: Path, code_page: str | None = None) -> str:
+    if (text := decode(path.read_bytes(), code_page)) is None:
+        raise OSError(
+            f"{path} is not text in UTF-8, UTF-16, UTF-32 or {code_page or 'Windows-1252'}"
+        )
     return text

@@ -114,13 +114,13 @@ def test_messages_stay_text_in_the_page(toy_seq2seq, tmp_path):
     assert "&lt;script&gt;" in (tmp_path / "replies.html").read_text()
 
 
-@pytest.mark.parametrize("decoding", ["bidi", "antilm"])
-def test_tune_prints_the_settings_with_the_best_bleu(toy_seq2seq, toy_dialogues, decoding):
+@pytest.mark.parametrize(("decoding", "count"), [("bidi", 25), ("fu", 25), ("antilm", 75)])
+def test_tune_prints_the_settings_with_the_best_bleu(toy_seq2seq, toy_dialogues, decoding, count):
     output = succeed(
         "tune", toy_dialogues, "--model", toy_seq2seq, "--decoding", decoding, "--limit", 8
     ).stdout
     trials = [
         list(map(float, line.split())) for line in output.splitlines() if re.match(r" *\d", line)
     ]
-    assert len(trials) == 20 and trials[0][0] == max(trial[0] for trial in trials)
+    assert len(trials) == count and trials[0][0] == max(trial[0] for trial in trials)
     assert f"mmi_weight = {trials[0][2]}\nlength_reward = {trials[0][3]}" in output

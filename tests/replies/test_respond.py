@@ -1,6 +1,7 @@
 """The plugin, held as conversations."""
 
 import json
+import shutil
 import subprocess
 
 import numpy as np
@@ -159,3 +160,13 @@ def test_piped_chat_prints_one_json_line_for_each_message(tmp_path):
     assert {"text", "score", "forward", "backward", "affect"} <= first["details"]["candidates"][
         0
     ].keys()
+
+
+def test_a_models_folder_is_found_from_the_configs_folder(toy_seq2seq, tmp_path):
+    shutil.copytree(toy_seq2seq, tmp_path / "bot" / "mine")
+    (tmp_path / "bot" / "subtext.toml").write_text('[plugin.respond]\nmodel = "mine"\nseed = 0')
+    command = [SUBTEXT, "chat", "--config", "bot/subtext.toml"]
+    said = subprocess.check_output(
+        command, input="I lost my dog.", text=True, cwd=tmp_path, env=environment(tmp_path)
+    )
+    assert said.startswith("Oh no, your poor")

@@ -10,9 +10,12 @@ from corpus_tools.training import packing
 from corpus_tools.training.recurrent import Example, RecurrentFamily
 from corpus_tools.training.state import Record
 from corpus_tools.training.transformer import TransformerFamily
+from subtext_bot.testing import Conversation
 from subtext_models import catalog
 from subtext_models.hardware import Hardware
+from subtext_plugins.respond import Respond
 from subtext_plugins.respond.search import Search, beam_search
+from subtext_plugins.respond.settings import RespondSettings
 from tests.conftest import EXCHANGES, SMALL, THINGS, succeed
 
 CPU = torch.device("cpu")
@@ -21,7 +24,7 @@ REPLIES = [line.format(thing) for pair in EXCHANGES for line in pair for thing i
 
 
 def load(folder):
-    return catalog.load(str(folder), Hardware("cpu", 1))
+    return catalog.load(str(folder), Hardware("cpu", 2))  # A transformer then has two lanes.
 
 
 def trained(folder, kind):
@@ -47,7 +50,7 @@ def joined(scores):
         "--arch bihred --layers 2",
     ],
 )
-def test_recurrent_onnx_scores_match_torch(options, toy_dialogues, tmp_path):
+async def test_recurrent_onnx_matches_torch_and_chats(options, toy_dialogues, tmp_path):
     succeed("train", toy_dialogues, "--out", tmp_path, *options.split(), *SMALL, "--epochs", 1)
     family, model = trained(tmp_path, RecurrentFamily), load(tmp_path)
     context, replies = TURNS[-family.settings.context_turns :], REPLIES[::9]
@@ -57,7 +60,11 @@ def test_recurrent_onnx_scores_match_torch(options, toy_dialogues, tmp_path):
     for examples, scores in zip((forward, backward), served, strict=True):
         expected = -family.network(family.collate(examples, CPU).inputs).surprise()
         np.testing.assert_allclose(joined(scores), expected, atol=0.03)
-    assert beam_search(model, TURNS, Search(3, longest=4))
+    async with Conversation(Respond(RespondSettings(model=tmp_path, plain=True))) as chat:
+        await chat.say(TURNS[0])
+        assert await chat.say(TURNS[-1]) in [
+            c["text"] for c in chat.last.reply.details["candidates"]
+        ]
 
 
 @pytest.mark.parametrize("graph", ["tree.onnx", "tree.cuda.onnx"])
@@ -122,6 +129,16 @@ def test_search_scores_equal_rescoring_whatever_came_before(toy_model):
         alike = [(s, one.log_probs.sum()) for (t, s), one in again if t == tuple(one.ids[:-1])]
         assert len(alike) >= 5
         np.testing.assert_allclose(*zip(*alike, strict=True), atol=0.1)
+
+
+def test_one_lane_and_two_give_the_same_scores(toy_transformer):
+    models = [catalog.load(str(toy_transformer), Hardware("cpu", threads)) for threads in (1, 2)]
+    for replies in (REPLIES, REPLIES[:1], ["", "Oh"], [REPLIES[0]] * 3):
+        one, two = (
+            joined([*model.score(TURNS, replies), *model.score_backward(TURNS[-1], replies)])
+            for model in models
+        )
+        np.testing.assert_allclose(one, two, atol=0.1)
 
 
 def test_typed_special_tokens_and_broken_characters_are_only_text(toy_seq2seq):

@@ -33,7 +33,7 @@ LINES = [
 def test_official_and_resaved_copies_read_alike(tmp_path, write_cornell, encoding, newline):
     write_cornell(tmp_path, TITLES, CONVERSATIONS, LINES, encoding=encoding, newline=newline)
     [film] = read_cornell(tmp_path)
-    assert (film.title, film.year, film.lines[1].speaker) == ("café noir", 1989, "BOB")
+    assert (film.title, film.lines[1].speaker) == ("café noir", "BOB")
     assert [[line.text for line in dialogue] for dialogue in film.dialogues] == [
         ["Where is Renée?", "At the café.", "Wait\x85 who did?", "I did."],
         ["And you?", ""],

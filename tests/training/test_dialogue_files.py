@@ -98,3 +98,36 @@ def test_any_text_survives_jsonl(tmp_path_factory, dialogues):
     text = "\n".join(json.dumps(record, ensure_ascii=False) for record in records)
     found = read(tmp_path_factory.mktemp("any"), "a.jsonl", text)
     assert [list(dialogue.turns) for dialogue in found] == dialogues
+
+
+def test_a_bot_that_seldom_speaks_is_still_a_speaker(tmp_path):
+    text = "Ann: One.\nZed: Two.\n\n" * 10 + "Ann: Help.\nBot: Here.\n"
+    assert read(tmp_path, "chat.txt", text) == [Dialogue(("Help.", "Here."), True)]
+
+
+def write_corpus(folder, sizes):
+    for split, size in sizes.items():
+        (folder / split).mkdir(parents=True)
+        records = [{"turns": [{"text": split}, {"text": str(n)}]} for n in range(size)]
+        (folder / split / "0.jsonl").write_text("\n".join(map(json.dumps, records)))
+    splits = {split: {"dialogues": size} for split, size in sizes.items()}
+    report = {"format": "subtext-corpus", "version": 1, "splits": splits}
+    (folder / "report.json").write_text(json.dumps(report))
+
+
+def test_a_folder_of_corpora_keeps_their_splits_apart(tmp_path):
+    for name in "ab":
+        write_corpus(tmp_path / name, {"train": 2, "test": 1})
+    assert [dialogue.turns[0] for dialogue in read_dialogues(tmp_path)] == ["train"] * 4
+
+
+def test_a_large_corpus_is_thinned_evenly(tmp_path):
+    write_corpus(tmp_path, {"train": 10})
+    assert [one.turns[1] for one in read_dialogues(tmp_path, most=4)] == ["0", "3", "6", "9"]
+
+
+def test_subtitles_are_sent_to_build(tmp_path):
+    (tmp_path / "film.srt").write_text("1\n00:00:01,000 --> 00:00:02,000\nHello.\n")
+    for path in (tmp_path, tmp_path / "film.srt"):
+        with pytest.raises(InputError, match="corpus-tools build"):
+            read_dialogues(path)

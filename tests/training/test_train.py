@@ -49,9 +49,9 @@ def test_a_killed_run_resumes_to_the_same_weights(toy_dialogues, tmp_path, monke
 
 
 @pytest.mark.parametrize(
-    "switch", ["--affect-embedding 0", "--affect-attention off", "--affect-loss 0"]
+    "switch", ["--affect-embedding 0", "--affect-attention off", "--affect-loss 0", "--word2vec"]
 )
-def test_each_affect_mechanism_changes_training(switch, toy_dialogues, tmp_path):
+def test_each_switch_changes_training(switch, toy_dialogues, tmp_path):
     for name, extra in (("on", []), ("off", switch.split())):
         succeed("train", toy_dialogues, "--out", tmp_path / name, *QUICK, "--tokens", 1500, *extra)
     on, off = (saved(tmp_path / name)["progress"] for name in ("on", "off"))
@@ -125,6 +125,46 @@ def test_three_dialogues_are_too_few(toy_dialogues, tmp_path):
     (tmp_path / "three.jsonl").write_text("".join(toy_dialogues.read_text().splitlines(True)[:3]))
     result = corpus_tools("train", tmp_path / "three.jsonl", "--out", tmp_path / "model")
     assert result.exit_code == 1 and "too small" in result.output
+
+
+@pytest.mark.parametrize(
+    ("options", "problem"),
+    [
+        ("--hidden 64", "--hidden needs --arch seq2seq"),
+        ("--arch hred --rank 4", "--rank needs --arch transformer"),
+        ("--arch hred --affect-attention local", "--affect-attention needs"),
+        ("--base classic --word2vec", "--word2vec is for a new network"),
+        ("--base classic --hidden 5", "has another hidden"),
+    ],
+)
+def test_an_option_that_cannot_take_effect_is_refused(options, problem, toy_dialogues, tmp_path):
+    result = corpus_tools("train", toy_dialogues, "--out", tmp_path, *options.split())
+    assert result.exit_code == 1 and problem in result.output
+
+
+def test_a_large_background_leaves_room_for_the_voice(toy_dialogues, toy_base, tmp_path):
+    voice = tmp_path / "voice.txt"
+    voice.write_text(
+        "\n".join(f"Ann: Hi.\nZed: I lost {n}.\nAnn: It is here.\n" for n in range(30))
+    )
+    common = [voice, "--base", toy_base, "--epochs", 1, "--speaker", "ann"]
+    (tmp_path / "more.jsonl").write_text(
+        "".join(toy_dialogues.read_text().replace("my", f"{n}") for n in range(9))
+    )
+    for name, extra in (("alone", []), ("mixed", ["--background", tmp_path / "more.jsonl"])):
+        result = succeed("train", *common, "--out", tmp_path / name, *extra)
+        assert "such as 'It is" in result.output
+    alone, mixed = (saved(tmp_path / name)["progress"]["tokens"] for name in ("alone", "mixed"))
+    assert alone < mixed < 10 * alone
+
+
+def test_export_keeps_the_card_after_its_file_is_gone(toy_dialogues, tmp_path):
+    card, run = tmp_path / "card.md", tmp_path / "run"
+    card.write_text("# Mine")
+    succeed("train", toy_dialogues, "--out", run, *QUICK, "--tokens", 200, "--card", card)
+    card.unlink()
+    succeed("export", run, "--out", tmp_path / "bundle")
+    assert (tmp_path / "bundle" / "README.md").read_text().startswith("# Mine")
 
 
 def test_a_folder_of_other_files_is_left_alone(toy_dialogues, tmp_path):

@@ -83,7 +83,9 @@ class RecurrentModel:
 
     def _context(self, turns: Sequence[str]) -> list[Encoded]:
         recent = turns[-self.settings.context_turns :]
-        return [self.vocabulary.encode(_as_subtitled(turn), TURN_TOKENS) for turn in recent]
+        if self.manner.punctuated:
+            recent = list(map(_as_subtitled, recent))
+        return [self.vocabulary.encode(turn, TURN_TOKENS) for turn in recent]
 
     def _read(self, turns: Sequence[Encoded], direction: Direction) -> _Reading:
         context = np.zeros((1, self.settings.hidden), np.float32)

@@ -12,8 +12,8 @@ from subtext_models.vocabulary import Encoded, Vocabulary
 Direction = Literal["forward", "backward"]
 SPECIAL_TOKENS = ("<pad>", "<end>", "<forward>", "<backward>")
 PAD, END, FORWARD, BACKWARD = range(len(SPECIAL_TOKENS))
-# The continued-utterance token: it stands where the same speaker starts another line.
-CONTINUED = "\n"
+# The continued-utterance token is the line break between one speaker's consecutive lines.
+
 TURN_TOKENS = 40
 
 

@@ -1,7 +1,8 @@
 """The plugin that answers from a model. This module is cheap to import; `start` loads the rest."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -34,16 +35,12 @@ class Respond(Plugin):
     _approved: "ApprovedReplies | None" = None
 
     async def start(self, startup: Startup) -> None:
-        try:
+        with _for_the_operator():
             await asyncio.to_thread(self._load, startup)
-        except ModelError as error:
-            raise SubtextError(str(error)) from error
 
     async def reply(self, message: Message, context: Context) -> Reply | None:
-        if not message.text.strip():
-            return None
         turns = _alternating([*context.history[-REMEMBERED_TURNS:], Turn("user", message.text)])
-        mood = context.chat_settings.get("mood", self.settings.mood)
+        mood = self._mood(context)
 
         def answer(waiting: int) -> Reply | None:
             if self._approved:
@@ -55,7 +52,7 @@ class Respond(Plugin):
     @command("Show or set the bot's mood in this chat", argument="name", moderator=True)
     async def mood(self, argument: str, context: Context) -> Reply:
         if not argument:
-            now = context.chat_settings.get("mood", self.settings.mood)
+            now = self._mood(context)
             return Reply(
                 f"My mood here is {now}. Moods: {', '.join(MOODS)}, or V,A,D.", exempt=True
             )
@@ -68,18 +65,19 @@ class Respond(Plugin):
     def download(self, notice: Callable[[str], None]) -> None:
         from subtext_models import catalog, meaning
 
-        try:
-            bundle = catalog.prepare(self.settings.model or "default", notice)
+        with _for_the_operator():
+            bundle = catalog.prepare(self.settings.model_name, notice)
             if self.settings.approved:
                 meaning.fetch()
-        except ModelError as error:
-            raise SubtextError(str(error)) from error
         notice(f"The model is ready in {bundle.folder}")
 
     def diagnose(self) -> Sequence[Finding]:
         from subtext_plugins.respond.diagnosis import diagnose
 
         return diagnose(self.settings)
+
+    def _mood(self, context: Context) -> str:
+        return str(context.chat_settings.get("mood", self.settings.mood))
 
     def _load(self, startup: Startup) -> None:
         from subtext_plugins.respond.responder import Responder
@@ -96,9 +94,8 @@ class Respond(Plugin):
         from subtext_models import catalog
         from subtext_models.hardware import Hardware
 
-        name = self.settings.model or "default"
         try:
-            bundle = catalog.prepare(name, startup.notice)
+            bundle = catalog.prepare(self.settings.model_name, startup.notice)
         except ModelError as error:
             if startup.serving or self.settings.model:
                 raise
@@ -119,6 +116,14 @@ class Respond(Plugin):
             return Reply(texts[0], texts[1:], details)
         fallback = self.settings.fallback
         return Reply(fallback, details=details, exempt=True, remember=False) if fallback else None
+
+
+@contextmanager
+def _for_the_operator() -> Iterator[None]:
+    try:
+        yield
+    except ModelError as error:
+        raise SubtextError(str(error)) from error
 
 
 def _alternating(turns: Sequence[Turn]) -> list[str]:

@@ -41,8 +41,6 @@ class ApprovedReplies:
     def __init__(
         self, model: ReplyModel, replies: Sequence[str], threads: int | None = None
     ) -> None:
-        if not model.has_backward:
-            raise ModelError("approved replies need a model trained with a backward direction")
         self.model, self.replies = model, replies
         self._encoder = SentenceEncoder(threads)
         self._vectors = np.stack([self._encoder.encode(reply) for reply in replies])

@@ -5,6 +5,7 @@ from subtext_models import catalog
 from subtext_models.errors import ModelError
 from subtext_models.hardware import Hardware
 from subtext_plugins.respond.approved import read_replies
+from subtext_plugins.respond.responder import Responder
 from subtext_plugins.respond.settings import RespondSettings
 
 
@@ -22,12 +23,13 @@ def _approved(settings: RespondSettings) -> list[Finding]:
 
 
 def _model(settings: RespondSettings) -> list[Finding]:
-    name = settings.model or "default"
+    name = settings.model_name
     try:
         bundle = catalog.find_ready(name)
         if bundle is None:
             return [Finding(f"The model `{name}` will be downloaded at the first start.")]
-        catalog.open_model(bundle, Hardware(settings.device, settings.threads))
+        model = catalog.open_model(bundle, Hardware(settings.device, settings.threads))
+        Responder(model).check(settings)
     except ModelError as error:
         return [Finding(f"The model `{name}` does not load.", str(error))]
     return [Finding(f"The model `{name}` is whole and loads.")]

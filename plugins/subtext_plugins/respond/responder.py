@@ -16,7 +16,7 @@ from subtext_plugins.respond import moods, wording
 from subtext_plugins.respond.feeling import intensity, is_letdown
 from subtext_plugins.respond.mmi import AntiLanguageModel, backward_scores
 from subtext_plugins.respond.search import Search, Stepper, beam_search
-from subtext_plugins.respond.settings import Decoding, mood_target
+from subtext_plugins.respond.settings import Decoding, RespondSettings, mood_target
 
 FINALISTS = 10
 RESCORED = 16
@@ -67,8 +67,12 @@ class Responder:
         return wording.whole_tokens(self.model.vocabulary) * np.float32(self.model.blandness)
 
     def check(self, decoding: Decoding) -> None:
-        if decoding.decoding in ("bidi", "fu") and not self.model.has_backward:
+        if self.model.has_backward:
+            return
+        if decoding.decoding in ("bidi", "fu"):
             raise ModelError(f"{decoding.decoding} needs a model trained with a backward direction")
+        if isinstance(decoding, RespondSettings) and decoding.approved:
+            raise ModelError("approved replies need a model trained with a backward direction")
 
     def respond(
         self, turns: Sequence[str], decoding: Decoding, deadline: float = math.inf
@@ -91,12 +95,7 @@ class Responder:
         found = beam_search(stepper, turns, self._search(turns[-1], decoding), rng, deadline)
         decode = self.model.vocabulary.decode
         candidates = [Candidate(decode(one.tokens), len(one.tokens), one.log_prob) for one in found]
-        _reject(candidates, turns, decoding.plain)
-        if self.model.blandness and not decoding.plain:
-            # Pushed away from the usual, a small network starts to coin words.
-            for candidate in candidates:
-                if wording.coins_words(candidate.text, turns[-1], self.model.vocabulary):
-                    candidate.rejected = candidate.rejected or "not a word"
+        _reject(candidates, turns, self.model, decoding.plain)
         if decoding.decoding in USES_BACKWARD and time.monotonic() < deadline:
             self._rescore(turns[-1], candidates, decoding)
         return candidates
@@ -180,10 +179,10 @@ def _relevance(candidate: Candidate, worst_backward: float | None, decoding: Dec
     backward = worst_backward if candidate.backward is None else candidate.backward
     if decoding.decoding in ("beam", "greedy"):
         return candidate.forward
-    if decoding.decoding == "fu":
-        return candidate.forward if backward is None else backward
     # Without a backward pass its term is equal for all, so length keeps its usual weight.
     weight = decoding.mmi_weight if decoding.decoding in USES_BACKWARD else 0
+    if backward is None and weight == 1:
+        return candidate.forward
     mixed = (1 - weight) * candidate.forward + weight * (backward or 0.0)
     return mixed + decoding.length_reward * candidate.tokens
 
@@ -193,7 +192,9 @@ def _quotable(turns: Sequence[str]) -> list[str]:
     return [turn[-QUOTABLE_CHARACTERS:] for turn in (turns[-1], *turns[-2::-2][:RECENT_REPLIES])]
 
 
-def _reject(candidates: list[Candidate], turns: Sequence[str], plain: bool) -> None:
+def _reject(
+    candidates: list[Candidate], turns: Sequence[str], model: ReplyModel, plain: bool
+) -> None:
     seen: set[tuple[str, ...]] = set()
     message, *recent = _quotable(turns)
     for candidate in candidates:
@@ -202,6 +203,9 @@ def _reject(candidates: list[Candidate], turns: Sequence[str], plain: bool) -> N
             candidate.rejected = None if candidate.text else "empty"
         elif not wording.is_complete(candidate.text):
             candidate.rejected = "unfinished"
+        # Pushed away from the usual, a small network starts to coin words.
+        elif model.blandness and wording.coins_words(candidate.text, message, model.vocabulary):
+            candidate.rejected = "not a word"
         elif wording.PROMISE.search(candidate.text):
             candidate.rejected = "promises to act"
         elif said in seen:

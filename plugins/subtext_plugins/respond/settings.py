@@ -9,6 +9,7 @@ from subtext_bot import ChatOption, PluginSettings
 
 Vad = tuple[float, float, float]
 Method = Literal["affect", "bidi", "antilm", "beam", "greedy", "fu"]
+Shipped = Literal["default", "classic"]
 
 TARGETS: dict[str, Vad] = {
     "cheerful": (8.0, 5.5, 6.5),
@@ -61,19 +62,21 @@ class Decoding(PluginSettings):
     length_reward: Annotated[float, ChatOption("RHO")] = Field(
         0.6, description="Score added for each token of a reply."
     )
-    antilm_tokens: int = Field(3, ge=1, description="How many first tokens antilm penalises.")
+    antilm_tokens: Annotated[int, ChatOption("K")] = Field(
+        3, ge=1, description="How many first tokens antilm penalises."
+    )
     affect_weight: float = Field(1.0, ge=0, description="How much fitting the mood counts.")
 
     @model_validator(mode="before")
     @classmethod
     def _apply_preset(cls, given: Any) -> Any:
         if isinstance(given, dict) and given.get("preset"):
-            return {"decoding": "fu", "plain": True} | given
+            return {"decoding": "fu", "plain": True, "mmi_weight": 1, "length_reward": 0} | given
         return given
 
 
 class RespondSettings(Decoding):
-    model: Annotated[str | None, ChatOption("default|classic|DIR")] = Field(
+    model: Annotated[Shipped | Path | None, ChatOption("default|classic|DIR")] = Field(
         None, description="default, classic, or a trained model's folder.", examples=["default"]
     )
     fallback: str = Field(
@@ -94,3 +97,10 @@ class RespondSettings(Decoding):
     threads: int | None = Field(
         None, ge=1, description="Inference threads. By default, the usable cores.", examples=[2]
     )
+
+    @property
+    def model_name(self) -> str:
+        """For the catalog, where a folder called `classic` must not pass for the shipped model."""
+        if isinstance(self.model, Path):
+            return str(self.model.expanduser().absolute())
+        return self.model or "default"

@@ -70,7 +70,7 @@ def repeats(reply: str, recent: Sequence[str]) -> bool:
 
 def coins_words(reply: str, message: str, vocabulary: Vocabulary) -> bool:
     """Whether a word is put together from pieces, yet is in neither the lexicon nor the message."""
-    heard = set(words(message[-1000:]))
+    heard = set(words(message))
     return any(
         word.lower() not in heard
         and not vocabulary.lexicon.rating(word)
