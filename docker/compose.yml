@@ -16,6 +16,8 @@ x-bot: &bot
     - data:/data
     # After `subtext init`:
     # - ../subtext.toml:/data/subtext.toml:ro
+    # With model = "runs/model" in it:
+    # - ../runs/model:/data/runs/model:ro
 
 services:
   bot: *bot

@@ -50,8 +50,19 @@ def _plugin_options() -> list[tuple[str, str, FieldInfo, ChatOption]]:
         for name, kind in installed_plugins().items()
         for key, field in settings_model(kind).model_fields.items()
         for mark in field.metadata
-        if isinstance(mark, ChatOption) and key not in ("config", "json", "as_json", "help")
+        if isinstance(mark, ChatOption) and key not in ("config", "json", "as_json", "http", "help")
     ]
+
+
+def _overrides(settings: Settings, options: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Plugins that offer the same option all get it, except those that are not enabled."""
+    overrides: dict[str, dict[str, Any]] = defaultdict(dict)
+    given = [(plugin, key) for plugin, key, _, _ in _plugin_options() if options[key] is not None]
+    taken = {key for plugin, key in given if plugin in settings.plugins}
+    for plugin, key in given:
+        if plugin in settings.plugins or key not in taken:
+            overrides[plugin][key] = options[key]
+    return overrides
 
 
 def _with_plugin_options(command: Any) -> Any:
@@ -87,14 +98,7 @@ def chat(
 
     configure_logging(serving=False)
     settings = load_settings(config).without_rate_limits()
-    overrides: dict[str, dict[str, Any]] = defaultdict(dict)
-    given = [(plugin, key) for plugin, key, _, _ in _plugin_options() if options[key] is not None]
-    # Plugins that offer the same option all get it, except those that are not enabled.
-    taken = {key for plugin, key in given if plugin in settings.plugins}
-    for plugin, key in given:
-        if plugin in settings.plugins or key not in taken:
-            overrides[plugin][key] = options[key]
-    plugins = load_plugins(settings, overrides)
+    plugins = load_plugins(settings, _overrides(settings, options))
     pipeline = Pipeline(settings, plugins, database_path(), serving=False, notice=_notice)
     terminal.chat(pipeline, as_json=as_json)
 
@@ -138,14 +142,17 @@ def download(config: Config = None) -> None:
 
 
 @app.command()
+@_with_plugin_options
 def run(
     config: Config = None,
     http: Annotated[
         str | None, typer.Option(metavar="HOST:PORT", help="Serve the OpenAI-compatible API.")
     ] = None,
+    **options: Any,
 ) -> None:
     """Serve every configured platform from one process."""
     from subtext_bot.server import serve
 
     configure_logging(serving=True)
-    asyncio.run(serve(load_settings(config), http))
+    settings = load_settings(config)
+    asyncio.run(serve(settings, load_plugins(settings, _overrides(settings, options)), http))

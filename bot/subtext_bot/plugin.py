@@ -43,7 +43,7 @@ class PluginSettings(BaseModel):
 
 @dataclass(frozen=True)
 class ChatOption:
-    """Offers a setting as an option of `subtext chat`, named after the field.
+    """Offers a setting as an option of `subtext chat` and `run`, named after the field.
 
     Only installed plugins get options: the command line is read before `subtext.toml`.
 

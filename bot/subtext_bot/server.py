@@ -3,13 +3,12 @@
 import asyncio
 import logging
 import signal
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from subtext_bot.loader import load_plugins
 from subtext_bot.pipeline import Pipeline
-from subtext_bot.plugin import SubtextError
+from subtext_bot.plugin import Plugin, SubtextError
 from subtext_bot.settings import Settings, database_path, secret
 
 log = logging.getLogger(__name__)
@@ -18,14 +17,16 @@ Adapter = Callable[[Pipeline, asyncio.Event], Coroutine[Any, Any, None]]
 """Serves until the event is set, then finishes its replies in flight."""
 
 
-async def serve(settings: Settings, http_address: str | None) -> None:
+async def serve(
+    settings: Settings, plugins: Mapping[str, Plugin], http_address: str | None
+) -> None:
     adapters = configured_adapters(settings, http_address)
     # HTTP alone stores nothing, so its copies need no disk.
     stores = secret("DISCORD_TOKEN") or secret("TELEGRAM_TOKEN")
     database = database_path() if stores else None
     if not stores:
         log.info("Discord and Telegram are off: neither DISCORD_TOKEN nor TELEGRAM_TOKEN is set")
-    async with Pipeline(settings, load_plugins(settings), database) as pipeline:
+    async with Pipeline(settings, plugins, database) as pipeline:
         stopping, loop = asyncio.Event(), asyncio.get_running_loop()
 
         def stop(number: int, _: object) -> None:

@@ -119,6 +119,15 @@ def test_an_installed_plugins_options_override_its_table(subtext, installed):
     assert (status, err) == (1, "Error: plugin.tone: voice: Input should be 'soft' or 'loud'\n")
 
 
+async def test_run_takes_the_same_options_as_chat(installed, tmp_path):
+    port = free_port()
+    with child([SUBTEXT, "run", "--http", str(port), "--echoes", "3"], tmp_path, port, installed):
+        url = f"http://127.0.0.1:{port}/v1/chat/completions"
+        body = {"messages": [{"role": "user", "content": "hi"}]}
+        async with aiohttp.request("POST", url, json=body) as response:
+            assert (await response.json())["choices"][0]["message"]["content"] == "loud" * 3
+
+
 def test_a_broken_installed_plugin_matters_only_once_enabled(subtext, installed, tmp_path):
     (tmp_path / "tone.py").write_text(INSTALLED.replace("settings: ToneSettings", "settings: dict"))
     assert subtext("init", "--config", "new.toml", **installed)[0] == 0
