@@ -11,8 +11,11 @@ from corpus_tools.subtitles.timestamps import seconds
 from subtext_models.text import decode
 
 ASS_EVENTS = re.compile(r"^\[events\]", re.IGNORECASE | re.MULTILINE)
-TIMING = re.compile(
-    r"^(-?\d[\d:;,. ]{3,24})(?:-{1,3}|[–—]) ?>[ \t]*(\d[\d:;,. ]{3,24}).*", re.MULTILINE
+# Timing lines, unless they are already as pysubs2 wants them.
+ODD_TIMING = re.compile(
+    r"^(?!\d\d:\d\d:\d\d,\d{3} --> \d\d:\d\d:\d\d,\d{3}$)"
+    r"(-?\d[\d:;,. ]{3,24})(?:-{1,3}|[–—]) ?>[ \t]*(\d[\d:;,. ]{3,24}).*",
+    re.MULTILINE,
 )
 VTT_NOTE = re.compile(r"\n\n(?:NOTE|STYLE|REGION)\b.*(?:\n(?!.*-->).+)*")
 VTT_IDENTIFIER = re.compile(r"\n\n(?:(?!.*-->).+\n)?(?=.*-->)")
@@ -51,7 +54,7 @@ def _srt_cues(text: str) -> list[Cue]:
         text, rolling = VTT_WORD_TIME.sub("", text), bool(VTT_WORD_TIME.search(text))
         # Every cue gets a number, or one that ends the cue before would be taken for it.
         text = VTT_IDENTIFIER.sub("\n\n0\n", VTT_NOTE.sub("", text))
-    text = TIMING.sub(_standard_timing, text)
+    text = ODD_TIMING.sub(_standard_timing, text)
     events = pysubs2.SSAFile.from_string(text, format_="srt", keep_html_tags=True)
     cues = [Cue(e.start / 1000, e.end / 1000, _lines(e.text)) for e in events]
     return _without_rolled_lines(cues) if rolling else cues
@@ -63,7 +66,7 @@ def _standard_timing(line: re.Match[str]) -> str:
 
 
 def _lines(text: str) -> str:
-    if len(VTT_VOICE.findall(text)) > 1:
+    if "<v" in text and len(VTT_VOICE.findall(text)) > 1:
         text = VTT_VOICE.sub("\n- ", text)
     return text.replace(r"\N", "\n").replace(r"\h", " ")
 

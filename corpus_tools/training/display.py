@@ -13,12 +13,12 @@ LOG_SECONDS = 30
 
 
 def describe(progress: Progress) -> str:
-    left = progress.seconds * (1 / max(progress.done, 1e-4) - 1)
+    left = round(max(0, progress.seconds * (1 / progress.done - 1))) if progress.done else None
     return (
         f"{min(progress.done, 1):.0%}  loss {progress.loss:.2f}  "
         f"validation perplexity {progress.perplexity:.1f}  "
         f"{progress.tokens / max(progress.seconds, 1e-3):,.0f} tokens/s  "
-        f"{timedelta(seconds=round(max(left, 0)))} left"
+        f"{'?' if left is None else timedelta(seconds=left)} left"
     )
 
 

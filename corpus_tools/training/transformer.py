@@ -36,7 +36,7 @@ from subtext_models.vocabulary import Encoded, Vocabulary
 SHORTLIST_TOKENS = 10240
 VALIDATION_ROWS = 16
 # A token budget or a clock ends a long run early, so it need not tokenise a whole corpus first.
-MOST_DIALOGUES_PER_EPOCH = 50_000
+MOST_DIALOGUES_PER_EPOCH = 20_000
 # For each dialogue in the voice. With more, a short run would hardly meet the voice.
 MOST_BACKGROUND = 2
 

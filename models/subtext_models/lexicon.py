@@ -75,22 +75,29 @@ class Lexicon:
 
     def rating(self, word: str) -> Vad | None:
         """The word's VAD from 1 to 9. A possessive or a joined emoji falls back on its base."""
-        key = headword(word)
-        row = self._rows.get(key) or self._rows.get(key.removesuffix("'s").partition(_JOINER)[0])
-        return _parse(row).vad if row else None
+        return _parse(row).vad if (row := self._row(word)) else None
 
     def offset(self, word: str) -> Vad:
         """The word's clipped distance from neutral: z in Zhong et al. (2019)."""
-        valence, arousal, dominance = (
-            min(max(value, CLIP_LOW), CLIP_HIGH) - neutral
-            for value, neutral in zip(self.rating(word) or NEUTRAL, NEUTRAL, strict=True)
-        )
-        return valence, arousal, dominance
+        return _offset(self._row(word))
 
     def offsets(self, text: str) -> NDArray[np.float32]:
         """[words, 3]: one offset for each match of `WORD`."""
         rows = [self.offset(word) for word in WORD.findall(text)]
         return np.array(rows, dtype=np.float32).reshape(-1, 3)
+
+    def _row(self, word: str) -> str | None:
+        key = headword(word)
+        return self._rows.get(key) or self._rows.get(key.removesuffix("'s").partition(_JOINER)[0])
+
+
+@cache
+def _offset(row: str | None) -> Vad:
+    valence, arousal, dominance = (
+        min(max(value, CLIP_LOW), CLIP_HIGH) - neutral
+        for value, neutral in zip(_parse(row).vad if row else NEUTRAL, NEUTRAL, strict=True)
+    )
+    return valence, arousal, dominance
 
 
 def _parse(row: str) -> Entry:
