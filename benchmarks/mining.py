@@ -37,7 +37,7 @@ def run(program: str, *arguments: object) -> Run:
             family = [process, *process.children(recursive=True)]
             peak = max(peak, sum(member.memory_info().rss for member in family))
         with suppress(psutil.TimeoutExpired):
-            process.wait(0.5)
+            process.wait(0.2)
     if process.returncode:
         sys.exit(f"failed: {' '.join(command)}")
     return Run(time.perf_counter() - began, peak / 2**20)
