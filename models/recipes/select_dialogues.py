@@ -3,6 +3,7 @@
 import json
 import random
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -23,6 +24,7 @@ COARSE = re.compile(
     r"|\bkill|\bsex|\brape|naked|\bkiss|darling|\bhoney\b|\bbaby\b|\bsir\b",
     re.IGNORECASE,
 )
+COMMONPLACE = 2e-4  # the share of replies above which an opening is thinned
 
 
 def is_clean(turn: str, lengths: range) -> bool:
@@ -69,6 +71,32 @@ def chat_openings(path: Path, lengths: range) -> list[Turns]:
             openings.append(dialogue.turns[: min(count, 6)])
     random.Random(0).shuffle(openings)
     return openings
+
+
+def chat_pairs(path: Path, lengths: range) -> list[Turns]:
+    """Every message with a clean reply, wherever in its dialogue it stands."""
+    pairs = (pair for dialogue in read_dialogues(path) for pair in pairwise(dialogue.turns))
+    kept = [p for p in pairs if len(p[0].split()) in lengths and is_clean(p[1], lengths)]
+    random.Random(0).shuffle(kept)
+    return list(kept)
+
+
+def without_the_commonplace(pairs: Sequence[Turns]) -> list[Turns]:
+    """Thins out replies that begin as very many do, since those fit any message.
+
+    As with word2vec's frequent words, the share kept falls with the root of the frequency.
+    """
+
+    def openings(reply: str) -> set[tuple[str, ...]]:
+        return {words(sentence)[:3] for sentence in re.split(r"(?<=[.!?]) ", reply)}
+
+    counts = Counter(opening for _, reply in pairs for opening in openings(reply))
+    rng, usual = random.Random(0), COMMONPLACE * len(pairs)
+    return [
+        pair
+        for pair in pairs
+        if rng.random() ** 2 * max(counts[o] for o in openings(pair[1])) < usual
+    ]
 
 
 def take_words(dialogues: Iterable[Turns], budget: int) -> list[Turns]:
