@@ -23,6 +23,7 @@ from joblib import cpu_count
 from benchmarks.float_model import merged_model
 from subtext_models import catalog
 from subtext_models.hardware import Hardware
+from subtext_models.pages import use_huge_pages
 from subtext_models.transformer.runtime import NOTHING, TransformerModel
 from subtext_plugins.respond.responder import Responder
 from subtext_plugins.respond.search import Search, beam_search
@@ -134,7 +135,7 @@ def convert(network: torch.nn.Module, folder: Path) -> Path:
 
 
 def matrix_product_seconds(name: str, conversations: list[list[str]], scratch: Path) -> float:
-    """The mean time that ONNX Runtime's profiler gives to the weights' products in a reply."""
+    """The profiler's mean time for the weights' products in a reply, shared among the lanes."""
     sessions = []
 
     class Profiling(Hardware):
@@ -145,12 +146,13 @@ def matrix_product_seconds(name: str, conversations: list[list[str]], scratch: P
             sessions.append(onnxruntime.InferenceSession(path, options, providers=cpu))
             return sessions[0]
 
-    reply = subtext(catalog.load(name, Profiling()))
+    model = catalog.load(name, Profiling())
+    reply = subtext(model)
     for turns in conversations:
         reply(turns)
     events = json.loads(Path(sessions[0].end_profiling()).read_bytes())
     products = [e["dur"] for e in events if "MatMul" in e.get("args", {}).get("op_name", "")]
-    return sum(products) / 1e6 / len(conversations)
+    return sum(products) / 1e6 / len(conversations) / model.lanes
 
 
 def race(
@@ -166,7 +168,7 @@ def race(
     return {name: statistics.median(seconds) for name, seconds in times.items()}
 
 
-def main(model: str = "default", rounds: int = 1) -> None:
+def main(model: str = "default", rounds: int = 2) -> None:
     bundle, ours = catalog.prepare(model), catalog.load(model, Hardware("cpu"))
     responder = Responder(ours)
     engines = {
@@ -178,7 +180,7 @@ def main(model: str = "default", rounds: int = 1) -> None:
     shortlist = np.unique(np.concatenate([*frames, *(ours.start(t).tokens for t in everything)]))
     with tempfile.TemporaryDirectory() as scratch:
         whole = np.arange(len(ours.vocabulary))
-        for label, tokens in (("whole output layer", whole), ("our shortlist", shortlist)):
+        for label, tokens in (("our shortlist and huge pages", shortlist), ("as it comes", whole)):
             network, prompts = merged_model(bundle, tokens), Prompts(ours, tokens)
             folder = convert(network, Path(scratch, label))
             for threads in sorted({1, cpu_count()}):
@@ -188,6 +190,8 @@ def main(model: str = "default", rounds: int = 1) -> None:
             if torch.cpu._is_avx512_bf16_supported():
                 halved = merged_model(bundle, tokens).bfloat16()
                 engines[f"transformers bfloat16, {label}"] = transformers(halved, prompts)
+            if tokens is shortlist:
+                use_huge_pages()  # It reaches only what is loaded by now.
         race(engines, [["Hello."]], 1)
         results = [race(engines, some, rounds) for some in CONVERSATIONS.values()]
         floors = [matrix_product_seconds(model, c, Path(scratch)) for c in CONVERSATIONS.values()]

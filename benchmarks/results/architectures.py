@@ -28,7 +28,8 @@ def ngram(experiment: Experiment) -> dict[str, float]:
     model, dialogues, tokens = runs.load(experiment, "seq2seq"), [], 0
     for dialogue in read_dialogues(runs.sample(experiment)):
         dialogues.append(dialogue)
-        tokens += sum(len(model.vocabulary.encode(turn)) + 1 for turn in dialogue.turns[1:])
+        # It learns to predict first turns too, so they count towards its budget.
+        tokens += sum(len(model.vocabulary.encode(turn)) + 1 for turn in dialogue.turns)
         if tokens >= runs.TOKENS:
             break
     baseline = NgramModel(model.vocabulary, model.end, dialogues)

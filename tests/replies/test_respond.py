@@ -16,6 +16,7 @@ from subtext_plugins.respond.feeling import intensity, read_feeling
 from subtext_plugins.respond.mmi import backward_scores
 from subtext_plugins.respond.settings import RespondSettings
 from tests.bot.support import SUBTEXT, environment
+from tests.conftest import SMALL, succeed
 
 
 def bot(model="classic", **settings):
@@ -129,21 +130,8 @@ def test_quoting_the_message_earns_nothing_backwards():
 
 
 async def test_a_model_without_a_backward_direction_refuses_bidi(toy_dialogues, tmp_path):
-    from tests.conftest import SMALL, succeed
-
-    succeed(
-        "train",
-        toy_dialogues,
-        "--out",
-        tmp_path,
-        "--arch",
-        "rnn",
-        "--backward",
-        "off",
-        *SMALL,
-        "--tokens",
-        9,
-    )
+    options = ["--arch", "rnn", "--backward", "off", *SMALL, "--tokens", 9]
+    succeed("train", toy_dialogues, "--out", tmp_path, *options)
     with pytest.raises(SubtextError, match="backward"):
         async with bot(tmp_path, decoding="bidi"):
             pass

@@ -46,9 +46,9 @@ class TransformerModel:
         self._modifier, self._shortlist = tables["modifier"], tables["shortlist"]
         self._unlisted = np.ones(len(self.vocabulary), bool)
         self._unlisted[self._shortlist] = False
-        session, self._lanes = hardware.open_in_lanes(bundle.folder, "tree")
+        session, self.lanes = hardware.open_in_lanes(bundle.folder, "tree")
         use_huge_pages()
-        partner = ThreadPoolExecutor(1, "lane") if self._lanes > 1 else None
+        partner = ThreadPoolExecutor(1, "lane") if self.lanes > 1 else None
         jobs: tuple[Job, ...] = ("voice", "backward")
         self._caches = {
             job: TreeCache(session, self.settings.shape, self.prompter.prefix(job), partner)
@@ -132,7 +132,7 @@ class TransformerModel:
         column_of = np.zeros(len(self.vocabulary), np.int64)
         column_of[columns] = np.arange(len(columns))
         scores = {}
-        for trie in pack([sequence[:-1] for sequence in sequences], self._lanes):
+        for trie in pack([sequence[:-1] for sequence in sequences], self.lanes):
             # A token is predicted by its parent node; -1 is the end of the trunk.
             sources = {i: np.array([-1, *path][-counts[i] :]) for i, path in trie.paths.items()}
             nodes = np.unique(np.concatenate([[-1], *sources.values()]))

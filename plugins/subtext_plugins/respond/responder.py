@@ -19,7 +19,7 @@ from subtext_plugins.respond.search import Search, Stepper, beam_search
 from subtext_plugins.respond.settings import Decoding, RespondSettings, mood_target
 
 FINALISTS = 10
-RESCORED = 16
+FEWEST_RESCORED, MOST_RESCORED = 4, 16  # between these, half of the beam
 RECENT_REPLIES = 6
 QUOTABLE_CHARACTERS = 600
 STALENESS_PENALTY = 5.0
@@ -105,7 +105,7 @@ class Responder:
         hopeful = [candidate for candidate in candidates if not candidate.rejected]
         if not decoding.plain:
             hopeful.sort(key=lambda one: -one.forward - 2 * decoding.length_reward * one.tokens)
-            hopeful = hopeful[:RESCORED]
+            hopeful = hopeful[: np.clip(decoding.beam_width // 2, FEWEST_RESCORED, MOST_RESCORED)]
             message = " ".join(message.split()[-BACKWARD_WORDS:])
         if hopeful and self.model.has_backward:
             texts = [candidate.text for candidate in hopeful]
