@@ -84,7 +84,8 @@ def _read_file(path: Path, speaker: str | None, every: int) -> Iterator[Dialogue
     if path.suffix.lower() == ".jsonl" or next(iter(lines.values()), "").startswith("{"):
         spoken = list(parse_json(path, lines, _from_record, RECORDS))
     else:
-        spoken = list(_transcript(path, lines, speaker))
+        plain = {number: " ".join(line.split()) for number, line in lines.items()}
+        spoken = list(_transcript(path, plain, speaker))
     bot = _find_bot(spoken, speaker)
     return (_to_dialogue(one, bot) for one in spoken)
 

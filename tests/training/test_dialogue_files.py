@@ -32,7 +32,11 @@ def read(tmp_path, name, text, encoding="utf-8", speaker=None):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", "\n\n", " \r\n\r\n"])
 def test_a_transcript_reads_the_same_however_it_was_saved(tmp_path, encoding, line_end):
-    text = TRANSCRIPT.replace("\n", line_end).replace("Desk: What", "DESK : What")
+    text = (
+        TRANSCRIPT.replace("\n", line_end)
+        .replace("Desk: What", "DESK :\xa0What")
+        .replace("Is it", "Is\xa0it")
+    )
     assert read(tmp_path, "chat.TXT", text, encoding, "desk") == EXPECTED
 
 
