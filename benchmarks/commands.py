@@ -40,6 +40,7 @@ COMMANDS = {
     "evaluate pairs": "evaluate pairs {in}/replies.jsonl --out {in}/blind",
     "evaluate tally": "evaluate tally {in}/blind {in}/judge.txt",
     "lexicon show": "lexicon show {ratings}",
+    "lexicon build": "lexicon build --out {in}/lexicon.tsv {ratings}",
     "lexicon compare": "lexicon compare {data}/affect/warriner.csv {ratings}",
 }
 SIZES = {"small": (5, 1, 20), "large": (1000, 1000, 200)}  # most films, scripted titles and cases
