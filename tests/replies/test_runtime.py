@@ -141,6 +141,18 @@ def test_one_lane_and_two_give_the_same_scores(toy_transformer):
         np.testing.assert_allclose(one, two, atol=0.1)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_branching_tree_of_long_replies_scores_as_each_does_alone(seed, toy_transformer):
+    rng, model, words = random.Random(seed), load(toy_transformer), " ".join(REPLIES).split()
+    replies = [[]]
+    for _ in range(12):
+        stem = rng.choice(replies)
+        replies.append(stem[: rng.randint(0, len(stem))] + rng.choices(words, k=rng.randint(0, 50)))
+    texts = [" ".join(reply) for reply in replies]
+    alone = [model.score(TURNS, [text])[0] for text in texts]
+    np.testing.assert_allclose(joined(model.score(TURNS, texts)), joined(alone), atol=0.1)
+
+
 def test_typed_special_tokens_and_broken_characters_are_only_text(toy_seq2seq):
     model = load(toy_seq2seq)
     assert model.end not in model.vocabulary.encode("a <end> b \ud83d").ids

@@ -1,105 +1,98 @@
-"""A flat key-value cache that holds a tree: one trunk of context, and branches that share it.
+"""A key-value cache that holds a tree: one trunk of context, and branches that share it.
 
-Which slots a token may see is only a mask, so hypotheses share their history and nothing is
-copied when a beam is reordered. Given a partner thread, it computes new branches that do not
-depend on each other in two lanes at once.
+Given a partner thread, it computes half of the new branches in each of two lanes at once.
 """
 
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, wait
+from typing import TypeVar
 
 import numpy as np
 from onnxruntime import InferenceSession
 
 from subtext_models.arrays import Flags, Floats, Ids
 from subtext_models.transformer.base import Shape
-from subtext_models.transformer.lane import Lane
+from subtext_models.transformer.lane import Lane, widened
+from subtext_models.transformer.trie import Trie
 
-HIDDEN = np.float32(-1e9)
-# Dead slots cost attention time on every step; dropping them costs one copy of the live ones.
-DEAD_SLOTS_TOLERATED = 48
+# Each pass reads all the weights however few its nodes, but every node attends to all the others.
+NODES_PER_PASS = 80
+T = TypeVar("T")
 
 
 class TreeCache:
     def __init__(
         self, session: InferenceSession, shape: Shape, prefix: Ids, partner: Executor | None
     ) -> None:
-        self._lane, self._second = Lane(session, shape), Lane(session, shape)
+        self._lanes = [Lane(session, shape) for _ in range(2 if partner else 1)]
         self._partner, self._prefix = partner, len(prefix)
-        self._mirrored = 0  # how many leading slots are the same in both lanes
-        self._trunk_bias = np.zeros(len(prefix), np.float32)
-        positions, unbiased = np.arange(len(prefix)), np.zeros((len(prefix),) * 2, np.float32)
-        self._lane.run(prefix, positions, unbiased, positions[-1:], prefix[:1])
+        self._lanes[0].plant(prefix, np.zeros((len(prefix),) * 2, np.float32), prefix[:1])
+        self._beam = self._lanes[0].branches[:, :, :0]  # the slots of a search's hypotheses
 
     def plant(self, tokens: Ids, bias: Floats, extra: Ids) -> Floats:
         """Make the prefix and `tokens` the trunk; return the next distribution, [1, columns].
 
-        `bias` is [tokens, tokens]; the branches inherit its last row. Only the prefix is kept
-        from call to call: rounding depends on how tokens are batched, and a seeded reply must
-        not depend on the conversation before it.
+        `bias` is [tokens, tokens]. Only the prefix is kept from call to call: rounding depends on
+        how tokens are batched, and a seeded reply must not depend on the conversation before it.
         """
-        bias = np.pad(bias, ((0, 0), (self._prefix, 0)))
-        self._trunk_bias, rows = bias[-1], np.arange(len(tokens))
-        self._mirrored = min(self._mirrored, self._prefix)
-        return self._lane.run(tokens, self._prefix + rows, bias, rows[-1:], extra)
+        first, *others = self._lanes
+        log_probs = first.plant(tokens, np.pad(bias, ((0, 0), (self._prefix, 0))), extra)
+        for lane in others:
+            lane.copy_trunk(first)
+        return log_probs
 
-    def grow(self, tokens: Ids, lineage: Flags, wanted: Ids, extra: Ids) -> Floats:
-        """Add branch tokens and return the distributions after the wanted ones, which ascend.
+    def extend(self, paths: Ids, tokens: Ids, extra: Ids) -> tuple[Ids, Floats]:
+        """Add a token to each of `paths` [hypotheses, slots], and forget every other branch.
 
-        `lineage` [tokens, branch slots + tokens] marks each token's ancestors and itself.
-        Branch slots beyond its width are forgotten.
+        Returns the longer paths and the distributions after them.
         """
-        trunk = len(self._trunk_bias)
-        bias = np.empty((len(tokens), trunk + lineage.shape[1]), np.float32)
-        bias[:, :trunk] = self._trunk_bias
-        bias[:, trunk:] = np.where(lineage, np.float32(0), HIDDEN)
-        positions, kept = trunk - 1 + lineage.sum(1), bias.shape[1] - len(tokens)
-        self._mirrored = min(self._mirrored, kept)
-        cut = _even_cut(lineage[:, kept - trunk :], wanted)
-        if not (cut and self._partner):
-            return self._lane.run(tokens, positions, bias, wanted, extra)
+        free = np.setdiff1d(np.arange(paths.size + len(tokens)), paths)[: len(tokens)]
+        if free[-1] >= self._beam.shape[2]:
+            self._beam = widened(self._beam, free[-1])
+        paths = np.column_stack([paths, free])
 
-        def run(lane: Lane, rows: slice) -> Floats:
-            own = np.hstack([bias[rows, :kept], bias[rows, kept:][:, rows]])
-            chosen = wanted[(rows.start <= wanted) & (wanted < rows.stop)] - rows.start
-            return lane.run(tokens[rows], positions[rows], own, chosen, extra)
+        def run(lane: Lane, rows: Ids) -> Floats:
+            old = np.unique(paths[rows, :-1])
+            lineage = (paths[rows, :, None] == np.append(old, free[rows])).any(1)
+            wanted = np.arange(len(rows))
+            log_probs = lane.grow(self._beam[:, :, old], tokens[rows], lineage, wanted, extra)
+            self._beam[:, :, free[rows]] = lane.branches[:, :, len(old) : len(old) + len(rows)]
+            return log_probs
 
-        self._mirror(kept, bias.shape[1])
-        later = self._partner.submit(run, self._second, slice(cut, len(tokens)))
+        # With relatives in one lane, each lane needs about half of the ancestors.
+        order = np.lexsort(paths.T[::-1])
+        log_probs = self._share(run, np.array_split(order, len(self._lanes)))
+        return paths, np.concatenate(log_probs)[order.argsort()]
+
+    def read(self, trie: Trie, nodes: Ids, columns: Ids, extra: Ids) -> tuple[Floats, Flags]:
+        """Each column's log-probability after its node, and whether it is the likeliest there."""
+        log_probs, likeliest = np.zeros(len(nodes), np.float32), np.zeros(len(nodes), bool)
+
+        def walk(lane: Lane, share: Ids) -> None:
+            route, held = np.append(trie.ancestors(share[0]), share), share[:0]
+            for new in np.array_split(route, -(-len(route) // NODES_PER_PASS)):
+                old = trie.ancestors(new[0])
+                ancestors = lane.branches[:, :, held.searchsorted(old)]
+                held = np.append(old, new)
+                asked = np.flatnonzero((nodes >= max(new[0], share[0])) & (nodes <= new[-1]))
+                places = new.searchsorted(nodes[asked])
+                wanted = np.union1d(places, [len(new) - 1])  # The graph cannot return no rows.
+                lineage = trie.lineage(held)[len(old) :]
+                after = lane.grow(ancestors, trie.tokens[new], lineage, wanted, extra)
+                rows = wanted.searchsorted(places)
+                log_probs[asked] = after[rows, columns[asked]]
+                likeliest[asked] = after.argmax(1)[rows] == columns[asked]
+
+        cuts = [trie.middle()] if self._partner and len(trie) else []
+        self._share(walk, np.split(np.arange(len(trie)), cuts))
+        return log_probs, likeliest
+
+    def _share(self, work: Callable[[Lane, Ids], T], shares: Sequence[Ids]) -> list[T]:
+        jobs = [job for job in zip(self._lanes, shares, strict=True) if len(job[1])]
+        if len(jobs) < 2 or not self._partner:
+            return [work(*job) for job in jobs]
+        later = self._partner.submit(work, *jobs[1])
         try:
-            earlier = run(self._lane, slice(0, cut))
+            return [work(*jobs[0]), later.result()]
         finally:
             wait([later])
-        made = self._second.memory[:, :, kept : bias.shape[1] - cut]
-        self._lane.memory[:, :, kept + cut : bias.shape[1]] = made
-        return np.concatenate([earlier, later.result()])
-
-    def prune(self, lineage: Flags) -> Flags:
-        """Drop the slots that no hypothesis descends from, and return the narrower lineage."""
-        live = np.flatnonzero(lineage.any(0))
-        if lineage.shape[1] - len(live) <= DEAD_SLOTS_TOLERATED:
-            return lineage
-        trunk, settled = len(self._trunk_bias), int((live == np.arange(len(live))).sum())
-        branches = self._lane.memory[:, :, trunk:]
-        branches[:, :, settled : len(live)] = branches[:, :, live[settled:]]
-        self._mirrored = min(self._mirrored, trunk + settled)
-        return lineage[:, live]
-
-    def _mirror(self, kept: int, total: int) -> None:
-        self._lane.reserve(total)
-        self._second.reserve(total)
-        stale = slice(self._mirrored, kept)
-        self._second.memory[:, :, stale] = self._lane.memory[:, :, stale]
-        self._mirrored = kept
-
-
-def _even_cut(ancestry: Flags, wanted: Ids) -> int:
-    """The most central row from which on none descends from a row before it, or 0.
-
-    Each side must have a wanted row, since the graph cannot return none.
-    """
-    if len(wanted) < 2:
-        return 0
-    rows = np.arange(len(ancestry))
-    oldest_needed = np.minimum.accumulate(ancestry.argmax(1)[::-1])[::-1]
-    cuts = rows[(oldest_needed == rows) & (wanted[0] < rows) & (rows <= wanted[-1])]
-    return int(min(cuts, key=lambda cut: abs(2 * cut - len(rows)), default=0))

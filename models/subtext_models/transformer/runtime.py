@@ -4,14 +4,15 @@ Distributions cover a shortlist of frequent tokens plus every token of the texts
 saves most of the output layer and still lets a reply use the user's rare words.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import accumulate, chain, pairwise
 
 import numpy as np
 from safetensors.numpy import load_file
 
-from subtext_models.arrays import Flags, Floats, Ids
+from subtext_models.arrays import Floats, Ids
 from subtext_models.bundle import Bundle
 from subtext_models.hardware import Hardware
 from subtext_models.interface import Step, TurnScore
@@ -19,7 +20,7 @@ from subtext_models.pages import use_huge_pages
 from subtext_models.transformer.cache import TreeCache
 from subtext_models.transformer.prompt import BIAS_CEILING, Job, Prompter
 from subtext_models.transformer.settings import TransformerSettings
-from subtext_models.transformer.trie import pack
+from subtext_models.transformer.trie import TRUNK, Trie
 from subtext_models.vocabulary import Encoded, Vocabulary
 
 CONTEXT_TOKENS = 112
@@ -30,7 +31,7 @@ NOTHING = Encoded(np.zeros(0, np.int64), np.zeros((0, 3), np.float32))
 @dataclass(frozen=True)
 class _Beam:
     cache: TreeCache
-    lineage: Flags  # [hypotheses, branch slots]
+    paths: Ids  # [hypotheses, tokens so far], as slots of the cache
 
 
 class TransformerModel:
@@ -60,15 +61,12 @@ class TransformerModel:
         context = self.context(turns)
         columns = self._columns([turn.ids for turn in context])
         cache, log_probs = self._plant([] if blind else context, columns)
-        return Step(log_probs, columns, _Beam(cache, np.zeros((1, 0), bool)))
+        return Step(log_probs, columns, _Beam(cache, np.zeros((1, 0), np.int64)))
 
     def step(self, previous: Step, parents: Ids, tokens: Ids) -> Step:
-        cache = previous.state.cache
-        inherited = cache.prune(previous.state.lineage[parents])
-        lineage = np.hstack([inherited, np.eye(len(tokens), dtype=bool)])
-        extra = previous.tokens[len(self._shortlist) :]
-        log_probs = cache.grow(tokens, lineage, np.arange(len(tokens)), extra)
-        return Step(log_probs, previous.tokens, _Beam(cache, lineage))
+        cache, extra = previous.state.cache, previous.tokens[len(self._shortlist) :]
+        paths, log_probs = cache.extend(previous.state.paths[parents], tokens, extra)
+        return Step(log_probs, previous.tokens, _Beam(cache, paths))
 
     def score(
         self, turns: Sequence[str], replies: Sequence[str], *, exact: bool = False
@@ -131,17 +129,20 @@ class TransformerModel:
         """
         column_of = np.zeros(len(self.vocabulary), np.int64)
         column_of[columns] = np.arange(len(columns))
-        scores = {}
-        for trie in pack([sequence[:-1] for sequence in sequences], self.lanes):
-            # A token is predicted by its parent node; -1 is the end of the trunk.
-            sources = {i: np.array([-1, *path][-counts[i] :]) for i, path in trie.paths.items()}
-            nodes = np.unique(np.concatenate([[-1], *sources.values()]))
-            extra = columns[len(self._shortlist) :]
-            grown = cache.grow(np.array(trie.tokens), trie.lineage(), nodes[1:], extra)
-            log_probs = np.concatenate([first, grown])
-            best = log_probs.argmax(1)
-            for i, parents in sources.items():
-                rows, ids = np.searchsorted(nodes, parents), np.array(sequences[i][-counts[i] :])
-                wanted = column_of[ids]
-                scores[i] = TurnScore(ids, log_probs[rows, wanted], best[rows] == wanted)
-        return [scores[i] for i in range(len(sequences))]
+        trie = Trie([sequence[:-1] for sequence in sequences])
+        # A token is predicted by the node before it.
+        nodes = _last(([TRUNK, *path] for path in trie.paths), counts)
+        ids = _last(sequences, counts)
+        wanted = column_of[ids]
+        log_probs, likeliest = cache.read(trie, nodes, wanted, columns[len(self._shortlist) :])
+        opens = nodes == TRUNK
+        log_probs[opens] = first[0, wanted[opens]]
+        likeliest[opens] = first.argmax() == wanted[opens]
+        spans = (slice(*ends) for ends in pairwise(accumulate(counts, initial=0)))
+        return [TurnScore(ids[span], log_probs[span], likeliest[span]) for span in spans]
+
+
+def _last(sequences: Iterable[list[int]], counts: list[int]) -> Ids:
+    """The last few of each sequence, end to end."""
+    ends = (sequence[-count:] for sequence, count in zip(sequences, counts, strict=True))
+    return np.fromiter(chain.from_iterable(ends), np.int64)
