@@ -124,13 +124,15 @@ class Pipeline:
         return await Exchange(self, message, history).answer(steps)
 
     async def _handle_in_chat(self, message: Message, channel: Channel) -> Result:
-        command, argument = self._parse_command(message.text)
-        if refusal := self._admission.refusal(message, command is not None):
+        # A bare mention gets the help, but is admitted as talk, so a pause silences it.
+        command, argument = self._parse_command(message.text or "/help")
+        is_command = bool(command and message.text)
+        if refusal := self._admission.refusal(message, is_command):
             return Result(refusal)
         channel.admitted()
         lock = self._locks.setdefault((message.platform, message.chat), asyncio.Lock())
         async with nullcontext() if command and command.urgent else lock:
-            if refusal := self._admission.lapsed(message, command is not None):
+            if refusal := self._admission.lapsed(message, is_command):
                 return Result(refusal)
             if command:
                 result = await self._run_command(message, channel, command, argument)

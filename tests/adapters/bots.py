@@ -164,16 +164,16 @@ class RasaUser:
         self.url, self.events, self.domain, self.form = url, [], {}, {}
         self.follow_up = None
 
-    async def ask(self, text):
+    async def ask(self, text, intent="nlu_fallback"):
         self.events.append({"event": "user", "text": text})
-        ours = [response for response in await self.call() if response.get("subtext")]
+        ours = [response for response in await self.call(intent) if response.get("subtext")]
         return ours[0]["text"] if ours else None
 
-    async def call(self):
+    async def call(self, intent="nlu_fallback"):
         text = [event["text"] for event in self.events if event["event"] == "user"][-1]
         tracker = {"sender_id": "user", "events": self.events, "active_loop": self.form}
         body = {"next_action": ACTION, "domain": self.domain, "version": "3.6.21"}
-        body["tracker"] = tracker | {"latest_message": {"text": text}}
+        body["tracker"] = tracker | {"latest_message": {"text": text, "intent": {"name": intent}}}
         async with aiohttp.request("POST", self.url, json=body, raise_for_status=True) as response:
             result = await response.json()
         [self.follow_up] = [event["name"] for event in result["events"]]

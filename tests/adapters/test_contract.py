@@ -101,6 +101,7 @@ async def test_the_platform_decides_who_moderates(platform):
         assert "Only moderators" in await user.ask("/pause")
         assert "Paused" in await user.ask("/pause", author=2, moderator=True)
         assert await user.ask("hello") is None
+        assert await user.ask("") is None
         assert await user.ask("hello", chat=12) == "heard hello"
         await user.ask("/resume", author=2, moderator=True)
         assert await user.ask("hello") == "heard hello"

@@ -55,6 +55,11 @@ async def test_history_has_this_session_and_no_button_payloads(user):
     assert await user.ask("history") == "bot: Ordered."
 
 
+async def test_a_button_that_no_rule_covers_is_handed_over(user):
+    assert await user.ask('/order{"size": "big"}', intent="order") is None
+    assert user.follow_up == "human"
+
+
 async def test_it_hands_over_when_it_abstains(user):
     for text in ("abstain", "raise it", "say zorp", ""):
         assert await user.ask(text) is None

@@ -102,7 +102,7 @@ class _Client(discord.AutoShardedClient):
         # Empty means an attachment alone, or a reply without a ping, whose text is withheld.
         if event.content:
             event.content = re.sub(rf"<@!?{self.user.id}>[,:]? ?", "", event.content)
-            text = event.clean_content.strip() or "/help"
+            text = event.clean_content.strip()
             message = _message(event, event.author, text, _permissions(event))
             self._begin(self._pipeline.handle(message, _ChatChannel(event)))
 

@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 Event = Mapping[str, Any]
 LISTEN = "action_listen"
-PAYLOAD = re.compile(r"/[\w.-]+(@[\d.]+)?(\{.*\})?", re.DOTALL)  # What a button sends.
+PAYLOAD = re.compile(r"/([\w.-]+)(@[\d.]+)?(\{.*\})?", re.DOTALL)  # What a button sends.
 TAG = "subtext"
 
 
@@ -52,7 +52,8 @@ class ActionSubtextFallback(Action):  # type: ignore[misc]
         message = Message(
             text, "rasa", tracker.sender_id, tracker.sender_id, history=_history(earlier)
         )
-        if reply := await _reply(message, settings.always_answer if form or spent else None):
+        no_small_talk = form or spent or _is_button(text, tracker.latest_message.get("intent"))
+        if reply := await _reply(message, settings.always_answer if no_small_talk else None):
             # Most of Rasa's channels would start a new message at a blank line.
             dispatcher.utter_message(text=re.sub(r"\n\s*\n", "\n", reply), **{TAG: True})
             return [FollowupAction(form or LISTEN)]
@@ -90,6 +91,12 @@ def _user_turns(events: Sequence[Event]) -> list[list[Event]]:
 
 def _ran(action: str | None, turn: Sequence[Event]) -> bool:
     return any(event.get("event") == "action" and event.get("name") == action for event in turn)
+
+
+def _is_button(text: str, intent: Mapping[str, Any] | None) -> bool:
+    """A `/word` that names no intent is something that the user typed."""
+    payload = PAYLOAD.fullmatch(text)
+    return bool(payload and intent and payload[1] == intent.get("name"))
 
 
 def _history(turns: Sequence[Sequence[Event]]) -> list[Turn]:

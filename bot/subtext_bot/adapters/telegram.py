@@ -170,7 +170,7 @@ async def _on_update(pipeline: Pipeline, update: telegram.Update, _: object) -> 
         return
     chat, topic = str(event.chat_id), _topic(event)
     message = Message(
-        text or "/help",
+        text,
         PLATFORM,
         chat=f"{chat}/{topic}" if topic else chat,
         user=str(sender.id),
