@@ -1,7 +1,7 @@
 """How often approved-reply mode picks a fitting reply, and abstains when none fits.
 
-The weights in `subtext_plugins.respond.approved` were fitted on the shop and the gym (`--fit`
-prints them anew). The bank and the guild are unseen.
+The weights in `subtext_plugins.respond.approved` were fitted on four businesses (`--fit` prints
+them anew). The other four are unseen.
 """
 
 import csv
@@ -12,21 +12,21 @@ import typer
 
 from subtext_models import catalog
 from subtext_models.interface import ReplyModel
-from subtext_plugins.respond.approved import ApprovedReplies, read_replies
+from subtext_plugins.respond.approved import ApprovedReplies
 from subtext_plugins.respond.settings import RespondSettings
 
 DATA = Path(__file__).parent / "data" / "approved"
-TUNING, UNSEEN = ("shop", "gym"), ("bank", "guild")
+TUNING, UNSEEN = ("shop", "gym", "clinic", "hotel"), ("bank", "guild", "software", "library")
 
 
 def load(model: ReplyModel, name: str) -> tuple[ApprovedReplies, dict[str, set[str]]]:
     """A business's replies, and each message with the replies that fit it."""
-    replies = read_replies(DATA / f"{name}-replies.txt")
+    approved = ApprovedReplies(model, DATA / f"{name}-replies.txt")
     with (DATA / f"{name}-messages.tsv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
     numbers = {row["text"]: filter(None, (row["fitting"] or "").split(",")) for row in rows}
-    fitting = {text: {replies[int(n) - 1] for n in some} for text, some in numbers.items()}
-    return ApprovedReplies(model, replies), fitting
+    fitting = {text: {approved.replies[int(n) - 1] for n in some} for text, some in numbers.items()}
+    return approved, fitting
 
 
 def fit_weights(model: ReplyModel) -> None:

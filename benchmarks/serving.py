@@ -103,9 +103,11 @@ def main(model: str = "default") -> None:
         replies = list(dict.fromkeys(dialogue.turns[1] for dialogue in dialogues))
         for count in (40, 1000):
             (scratch / "replies.txt").write_text("\n".join(replies[:count]), encoding="utf-8")
-            first, *later = chat(scratch, MESSAGES[:11], *chosen, "--approved", "replies.txt")
-            figure = f"{first:.1f} s, and {statistics.median(later):.2f} s"
-            row(f"{count:,} approved replies: start, and a reply", figure)
+            options = (*chosen, "--approved", "replies.txt")
+            [cold] = chat(scratch, MESSAGES[:1], *options)
+            first, *later = chat(scratch, MESSAGES[:11], *options)
+            figure = f"{cold:.1f} s, {first:.1f} s, and {statistics.median(later):.2f} s"
+            row(f"{count:,} approved replies: first start, later start, and a reply", figure)
     for command in ("subtext", "corpus-tools"):
         row(f"`{command} --help`", f"{help_seconds(command):.2f} s")
 

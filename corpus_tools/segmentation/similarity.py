@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from corpus_tools.segmentation.embeddings import UNKNOWN, Embeddings
 from corpus_tools.segmentation.options import Similarity
+from subtext_models.arrays import normalised
 
 Floats = NDArray[np.floating]
 
@@ -47,11 +48,6 @@ def _neighbours(units: list[list[int]], table: Floats, kind: Similarity) -> Floa
     best = np.maximum.reduceat(words @ words.T, starts, axis=1)  # (tokens, units)
     h: Floats = np.add.reduceat(best, starts) / lengths[:, None]  # (units, units)
     return h.diagonal(1) if kind is Similarity.ONE_WAY else (h.diagonal(1) + h.diagonal(-1)) / 2
-
-
-def normalised(vectors: Floats) -> Floats:
-    norms: Floats = np.sqrt(np.vecdot(vectors, vectors))
-    return vectors / np.maximum(norms, 1e-12)[:, None]
 
 
 def _next_dot(vectors: Floats) -> Floats:

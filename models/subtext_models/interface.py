@@ -8,6 +8,8 @@ from subtext_models.arrays import Flags, Floats, Ids
 from subtext_models.manner import Manner
 from subtext_models.vocabulary import Vocabulary
 
+LONGEST_SCORED_REPLY = 512
+
 
 @dataclass(frozen=True)
 class Step:
@@ -33,6 +35,7 @@ class ReplyModel(Protocol):
     vocabulary: Vocabulary
     end: int  # the token that closes a turn
     has_backward: bool
+    has_prior: bool  # whether it learnt p(reply), which a blind start gives
     manner: Manner
     blandness: float  # how much of its blind opinion the default search should subtract
 

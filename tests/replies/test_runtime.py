@@ -131,6 +131,22 @@ def test_search_scores_equal_rescoring_whatever_came_before(toy_model):
         np.testing.assert_allclose(*zip(*alike, strict=True), atol=0.1)
 
 
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_beam_with_more_branches_than_the_graph_has_positions(threads, toy_transformer):
+    model = catalog.load(str(toy_transformer), Hardware("cpu", threads))
+    rng, rows = np.random.default_rng(0), np.arange(256)
+    said = rng.choice(model.start(TURNS).tokens, (12, len(rows)))
+
+    def last_step(some):
+        step = model.step(model.start(TURNS), 0 * some, said[0, some])
+        for tokens in said[1:]:
+            step = model.step(step, np.arange(len(some)), tokens[some])
+        return step.log_probs
+
+    np.testing.assert_allclose(last_step(rows)[::51], last_step(rows[::51]), atol=0.15)
+    assert model.score(TURNS, []) == model.score_backward(TURNS[-1], []) == []
+
+
 def test_one_lane_and_two_give_the_same_scores(toy_transformer):
     models = [catalog.load(str(toy_transformer), Hardware("cpu", threads)) for threads in (1, 2)]
     for replies in (REPLIES, REPLIES[:1], ["", "Oh"], [REPLIES[0]] * 3):

@@ -17,7 +17,8 @@ from corpus_tools.segmentation.learned.features import (
     numbered,
     wording,
 )
-from corpus_tools.segmentation.similarity import Floats, normalised
+from corpus_tools.segmentation.similarity import Floats
+from subtext_models.arrays import normalised
 
 FILM_SHARE = 0.04  # of the films must use a word
 BAND_LIMITS = (0.002, 0.02)  # share of turns from which a word is common, and frequent

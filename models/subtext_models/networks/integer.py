@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from subtext_models.arrays import Floats
-from subtext_models.transformer.quantisation import balance, quantise
+from subtext_models.quantisation import balance, quantise
 
 USUAL_ROWS = 512
 

@@ -9,13 +9,13 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import onnx
 import torch
 from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
 from subtext_models.networks.recurrent import RecurrentNetwork
+from subtext_models.quantisation import round_along
 
 SMALLEST_QUANTISED = 4096
 AXES = {
@@ -75,8 +75,7 @@ def _store_as_int8(graph: onnx.GraphProto) -> None:
         if array.ndim < 2 or min(array.shape[-2:]) <= 3 or array.size < SMALLEST_QUANTISED:
             continue
         shorter_axis = -1 if array.shape[-1] <= array.shape[-2] else -2
-        scale = np.abs(array).max(shorter_axis, keepdims=True) / 127 + np.float32(1e-12)
-        levels = np.rint(array / scale).astype(np.int8)
+        levels, scale = round_along(array, shorter_axis)
         tensor.CopyFrom(numpy_helper.from_array(levels, f"{name}.int8"))
         graph.initializer.append(numpy_helper.from_array(scale, f"{name}.scale"))
         cast = helper.make_node("Cast", [f"{name}.int8"], [f"{name}.float"], to=tensor.FLOAT)

@@ -10,12 +10,11 @@ from onnxruntime import InferenceSession
 from subtext_models.arrays import Floats, Ids
 from subtext_models.bundle import Bundle
 from subtext_models.hardware import Hardware
-from subtext_models.interface import Step, TurnScore
+from subtext_models.interface import LONGEST_SCORED_REPLY, Step, TurnScore
 from subtext_models.recurrent.settings import RecurrentSettings
 from subtext_models.recurrent.source import END, PAD, TURN_TOKENS, Direction, lay_out
 from subtext_models.vocabulary import Encoded, Vocabulary
 
-LONGEST_SCORED_REPLY = 512
 SCORED_AT_ONCE = 32
 
 
@@ -41,6 +40,7 @@ class _Graph:
 
 class RecurrentModel:
     end = END
+    has_prior = True
     blandness = 0.4  # Chosen on validation films: any higher, and its grammar breaks.
 
     def __init__(self, bundle: Bundle, hardware: Hardware) -> None:

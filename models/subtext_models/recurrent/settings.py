@@ -18,6 +18,7 @@ class RecurrentSettings(BaseModel, frozen=True):
     embedding: int
     affect_embedding: float  # lambda_e; zero switches it off
     importance: Importance
+    delta: float = 0.15  # of the weighted loss, for a run that continues from this one
     context_turns: int
     backward: Literal["shared", "separate", "off"]
     manner: Manner

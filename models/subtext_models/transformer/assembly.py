@@ -12,9 +12,10 @@ from safetensors.numpy import load_file, save_file
 
 from subtext_models.arrays import Floats
 from subtext_models.bundle import CARD, Bundle, writing_bundle
+from subtext_models.graphs import Weights
+from subtext_models.quantisation import balance
 from subtext_models.transformer.base import PROJECTIONS, Base, Shape
-from subtext_models.transformer.graph import Weights, write_graph
-from subtext_models.transformer.quantisation import balance, quantise
+from subtext_models.transformer.graph import write_graph
 from subtext_models.transformer.settings import TransformerSettings
 
 ADAPTER = "adapter.safetensors"
@@ -36,15 +37,15 @@ def assemble(adapter: Bundle, folder: Path) -> None:
         with (scratch / "weights.bin").open("wb") as file:
             weights = Weights(file)
             felt = settings.affect_embedding * affect @ learnt["affect_projection"]
-            _add_table(weights, "input", embedding + felt)
+            weights.add_table("input", embedding + felt)
             for layer in range(base.shape.layers):
                 _add_layer(weights, base, learnt, layer)
             # The rows share a large common part, which no softmax notices and int8 cannot afford.
             output = embedding - embedding[shortlist].mean(0)
             factors = balance(learnt["head.spread"], output[shortlist])
             weights.add("head.gain", base.tensor("norm") / factors)
-            _add_matrix(weights, "head", output[shortlist] * factors)
-            _add_table(weights, "output", output * factors)
+            weights.add_matrix("head", output[shortlist] * factors)
+            weights.add_table("output", output * factors)
             for name, table in zip(("cosines", "sines"), base.shape.rotations(), strict=True):
                 weights.add(name, table)
         write_graph(scratch / "tree.onnx", base.shape, weights, integer=True)
@@ -69,7 +70,7 @@ def _add_layer(weights: Weights, base: Base, learnt: dict[str, Floats], layer: i
     matrices = {name: merged[name] * factors[name] for name in PROJECTIONS}
     matrices["gate"], matrices["up"] = np.split(matrices.pop("gate_up"), 2)
     for name, matrix in matrices.items():
-        _add_matrix(weights, f"{layer}.{name}", matrix)
+        weights.add_matrix(f"{layer}.{name}", matrix)
 
 
 def _share_among_heads(factors: Floats, shape: Shape) -> tuple[Floats, Floats]:
@@ -77,16 +78,3 @@ def _share_among_heads(factors: Floats, shape: Shape) -> tuple[Floats, Floats]:
     grouped = factors.reshape(shape.kv_heads, -1, shape.head_width)
     shared = grouped.mean(1, keepdims=True)
     return shared.ravel(), np.broadcast_to(shared, grouped.shape).ravel()
-
-
-def _add_matrix(weights: Weights, name: str, matrix: Floats) -> None:
-    """Store [outputs, inputs] as int8 [inputs, outputs], with a scale for each output."""
-    levels, scale = quantise(matrix)
-    weights.add(name, levels.T)
-    weights.add(f"{name}.scale", scale)
-
-
-def _add_table(weights: Weights, name: str, table: Floats) -> None:
-    scale = np.abs(table).max(1, keepdims=True) / 127 + 1e-12
-    weights.add(name, np.rint(table / scale).astype(np.int8))
-    weights.add(f"{name}.scale", scale)

@@ -17,6 +17,8 @@ from subtext_models.transformer.trie import Trie
 
 # Each pass reads all the weights however few its nodes, but every node attends to all the others.
 NODES_PER_PASS = 80
+# With the trunk, this stays under the rotary table's length, which also bounds the slots.
+MOST_BEAM_SLOTS = 320
 T = TypeVar("T")
 
 
@@ -53,6 +55,8 @@ class TreeCache:
 
         def run(lane: Lane, rows: Ids) -> Floats:
             old = np.unique(paths[rows, :-1])
+            if len(old) + len(rows) > MOST_BEAM_SLOTS and len(rows) > 1:
+                return np.concatenate([run(lane, half) for half in np.array_split(rows, 2)])
             lineage = (paths[rows, :, None] == np.append(old, free[rows])).any(1)
             wanted = np.arange(len(rows))
             log_probs = lane.grow(self._beam[:, :, old], tokens[rows], lineage, wanted, extra)
@@ -83,8 +87,7 @@ class TreeCache:
                 log_probs[asked] = after[rows, columns[asked]]
                 likeliest[asked] = after.argmax(1)[rows] == columns[asked]
 
-        cuts = [trie.middle()] if self._partner and len(trie) else []
-        self._share(walk, np.split(np.arange(len(trie)), cuts))
+        self._share(walk, np.split(np.arange(len(trie)), [trie.middle()] if self._partner else []))
         return log_probs, likeliest
 
     def _share(self, work: Callable[[Lane, Ids], T], shares: Sequence[Ids]) -> list[T]:

@@ -15,7 +15,7 @@ from safetensors.numpy import load_file
 from subtext_models.arrays import Floats, Ids
 from subtext_models.bundle import Bundle
 from subtext_models.hardware import Hardware
-from subtext_models.interface import Step, TurnScore
+from subtext_models.interface import LONGEST_SCORED_REPLY, Step, TurnScore
 from subtext_models.pages import use_huge_pages
 from subtext_models.transformer.cache import TreeCache
 from subtext_models.transformer.prompt import BIAS_CEILING, Job, Prompter
@@ -24,7 +24,6 @@ from subtext_models.transformer.trie import TRUNK, Trie
 from subtext_models.vocabulary import Encoded, Vocabulary
 
 CONTEXT_TOKENS = 112
-LONGEST_SCORED_REPLY = 512
 NOTHING = Encoded(np.zeros(0, np.int64), np.zeros((0, 3), np.float32))
 
 
@@ -42,7 +41,7 @@ class TransformerModel:
         self.vocabulary = Vocabulary.load(bundle.folder)
         self.prompter = Prompter(self.vocabulary, self.settings.importance)
         self.end, self.manner = self.prompter.end, self.settings.manner
-        self.has_backward = self.settings.backward != "off"
+        self.has_backward = self.has_prior = self.settings.backward != "off"
         tables = load_file(bundle.folder / "tables.safetensors")
         self._modifier, self._shortlist = tables["modifier"], tables["shortlist"]
         self._unlisted = np.ones(len(self.vocabulary), bool)

@@ -47,5 +47,5 @@ class Trie:
 
     def middle(self) -> int:
         """Where to halve the work, given that the second half repeats its first's ancestors."""
-        before = np.arange(len(self))
-        return int(np.maximum(before, len(self) - before + self._depths).argmin())
+        before = np.arange(len(self) + 1)
+        return int(np.maximum(before, len(self) - before + np.append(self._depths, 0)).argmin())

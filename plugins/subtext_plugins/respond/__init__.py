@@ -63,12 +63,15 @@ class Respond(Plugin):
         return Reply(f"My mood here is now {mood}.", exempt=True)
 
     def download(self, notice: Callable[[str], None]) -> None:
-        from subtext_models import catalog, meaning
+        from subtext_models import catalog
+        from subtext_models.meaning.encoder import SentenceEncoder, prepare
+        from subtext_plugins.respond.approved import read_replies
 
         with _for_the_operator():
             bundle = catalog.prepare(self.settings.model_name, notice)
-            if self.settings.approved:
-                meaning.fetch()
+            if path := self.settings.approved:
+                replies = read_replies(path)
+                SentenceEncoder(prepare(notice)).encode_list(path, replies, notice)
         notice(f"The model is ready in {bundle.folder}")
 
     def diagnose(self) -> Sequence[Finding]:
@@ -85,10 +88,11 @@ class Respond(Plugin):
         self._responder = Responder(self._load_model(startup))
         self._responder.check(self.settings)
         if self.settings.approved:
-            from subtext_plugins.respond.approved import ApprovedReplies, read_replies
+            from subtext_plugins.respond.approved import ApprovedReplies
 
-            replies = read_replies(self.settings.approved)
-            self._approved = ApprovedReplies(self._responder.model, replies, self.settings.threads)
+            self._approved = ApprovedReplies(
+                self._responder.model, self.settings.approved, self.settings.threads, startup.notice
+            )
 
     def _load_model(self, startup: Startup) -> "ReplyModel":
         from subtext_models import catalog

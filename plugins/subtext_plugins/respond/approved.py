@@ -4,21 +4,22 @@ Sentence vectors shortlist the list, so its length hardly matters. The reply mod
 shortlist in both directions, and one logistic function turns all that into the chance of a fit.
 """
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from subtext_bot import Reply
-from subtext_models.arrays import Floats
+from subtext_models.arrays import Floats, normalised
+from subtext_models.cache import Notice
 from subtext_models.errors import ModelError
 from subtext_models.interface import ReplyModel
-from subtext_models.meaning import SentenceEncoder
+from subtext_models.meaning.encoder import SentenceEncoder, prepare
 from subtext_models.text import read_text
 from subtext_plugins.respond.mmi import backward_scores
 
 MOST_REPLIES = 20_000
 SHORTLIST = 6
+DAMPING, TYPICAL_LIST = 30, 40
 # A reply that says nothing about the message, against which p(message | reply) is judged.
 EMPTY_REPLY = "Okay."
 FEATURES = ("similarity", "lead", "forward", "backward", "backward_lead")
@@ -39,11 +40,17 @@ def read_replies(path: Path) -> list[str]:
 
 class ApprovedReplies:
     def __init__(
-        self, model: ReplyModel, replies: Sequence[str], threads: int | None = None
+        self,
+        model: ReplyModel,
+        path: Path,
+        threads: int | None = None,
+        notice: Notice = lambda line: None,
     ) -> None:
-        self.model, self.replies = model, replies
-        self._encoder = SentenceEncoder(threads)
-        self._vectors = np.stack([self._encoder.encode(reply) for reply in replies])
+        self.model, self.replies = model, read_replies(path)
+        self._encoder = SentenceEncoder(prepare(notice), threads)
+        vectors = self._encoder.encode_list(path, self.replies, notice)
+        self._damping = _damping(vectors)
+        self._vectors = normalised(vectors @ self._damping)
         self._priors: dict[str, float] = {}
 
     def answer(self, message: str, threshold: float) -> Reply | None:
@@ -64,11 +71,15 @@ class ApprovedReplies:
 
     def weigh(self, message: str) -> tuple[list[str], Floats]:
         """The shortlist and its features, [shortlist, features]."""
-        similarities = self._vectors @ self._encoder.encode(message)
+        similarities = self._vectors @ normalised(
+            self._encoder.encode([message])[0] @ self._damping
+        )
         nearest = np.argsort(-similarities, kind="stable")[:SHORTLIST]
         shortlist, similarity = [self.replies[i] for i in nearest], similarities[nearest]
         scores = self.model.score([message], shortlist)
-        forward = np.array([score.log_probs.sum() for score in scores]) - self._prior(shortlist)
+        forward = np.array([one.log_probs.sum() for one in scores]) - list(
+            map(self._prior, shortlist)
+        )
         both = backward_scores(self.model, message, [*shortlist, EMPTY_REPLY], discount_echo=False)
         backward = both[:-1] - both[-1]
         # Long texts earn large differences; the square root keeps them from deciding alone.
@@ -82,8 +93,17 @@ class ApprovedReplies:
         )
         return shortlist, np.stack(columns, axis=1).astype(np.float32)
 
-    def _prior(self, replies: Sequence[str]) -> list[float]:
-        if unknown := [reply for reply in replies if reply not in self._priors]:
-            totals = [float(score.log_probs.sum()) for score in self.model.score([], unknown)]
-            self._priors.update(zip(unknown, totals, strict=True))
-        return [self._priors[reply] for reply in replies]
+    def _prior(self, reply: str) -> float:
+        # Alone, because a score depends a little on its company, and this one is kept.
+        if reply not in self._priors:
+            self._priors[reply] = float(self.model.score([], [reply])[0].log_probs.sum())
+        return self._priors[reply]
+
+
+def _damping(vectors: Floats) -> Floats:
+    """Shrinks the directions that many replies share: the business's topic tells none apart.
+
+    In a very short list each reply would count as a topic, so those are damped less.
+    """
+    shares, directions = np.linalg.eigh(vectors.T @ vectors / max(len(vectors), TYPICAL_LIST))
+    return np.asarray(directions / np.sqrt(1 + DAMPING * shares))

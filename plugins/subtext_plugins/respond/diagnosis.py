@@ -1,9 +1,10 @@
 """What `subtext doctor` learns about the model. Nothing here downloads."""
 
 from subtext_bot import Finding
-from subtext_models import catalog
+from subtext_models import cache, catalog
 from subtext_models.errors import ModelError
 from subtext_models.hardware import Hardware
+from subtext_models.meaning import encoder
 from subtext_plugins.respond.approved import read_replies
 from subtext_plugins.respond.responder import Responder
 from subtext_plugins.respond.settings import RespondSettings
@@ -17,9 +18,11 @@ def _approved(settings: RespondSettings) -> list[Finding]:
     if not settings.approved:
         return []
     try:
-        return [Finding(f"There are {len(read_replies(settings.approved)):,} approved replies.")]
+        count = len(read_replies(settings.approved))
     except ModelError as error:
         return [Finding("The approved replies do not load.", str(error))]
+    note = "" if cache.find(encoder.NAME) else " The first start will download their encoder."
+    return [Finding(f"There are {count:,} approved replies.{note}")]
 
 
 def _model(settings: RespondSettings) -> list[Finding]:

@@ -20,3 +20,9 @@ def quantise(matrix: Floats) -> tuple[NDArray[np.int8], Floats]:
     pairs = np.abs(matrix[:, 0::2] + matrix[:, 1::2]).max(1)
     scale = np.maximum(np.abs(matrix).max(1) / 127, pairs / PAIR_LIMIT) + 1e-12
     return np.rint(matrix / scale[:, None]).astype(np.int8), scale
+
+
+def round_along(array: Floats, axis: int) -> tuple[NDArray[np.int8], Floats]:
+    """Levels and their scales, for values that are turned back into floats before use."""
+    scale = np.abs(array).max(axis, keepdims=True) / 127 + np.float32(1e-12)
+    return np.rint(array / scale).astype(np.int8), scale
