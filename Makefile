@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check
 TORCH := torch==2.13.0
 
-.PHONY: chat test lint test-rasa bench install install-train lexicon
+.PHONY: chat test lint test-rasa bench install install-train
 
 chat: install
 	@$(BIN)/subtext chat $(ARGS)
@@ -28,10 +28,6 @@ bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks.training_speed
 	$(BIN)/python -m benchmarks.pipeline
 
-lexicon: install
-	$(BIN)/corpus-tools lexicon build --lexicon models/recipes/lexicon/ratings.tsv \
-		--out models/subtext_models/data/lexicon/lexicon.tsv
-
 install: $(VENV)/.plain
 install-train: $(VENV)/.train
 
@@ -47,7 +43,8 @@ $(VENV)/.plain: pyproject.toml | $(BIN)/python
 # On Linux, PyPI's torch brings several gigabytes of CUDA libraries. Take it only with a GPU.
 $(VENV)/.torch: | $(BIN)/python
 	if [ "$$(uname)" = Linux ] && ! nvidia-smi >/dev/null 2>&1; then \
-		$(INSTALL) --no-deps --retries 1 --index-url https://download.pytorch.org/whl/cpu $(TORCH); \
+		$(INSTALL) --no-deps --retries 1 --index-url https://download.pytorch.org/whl/cpu $(TORCH) \
+			|| echo "No CPU build of torch was found; taking the larger one from PyPI." >&2; \
 	fi
 	@touch $@
 

@@ -2,7 +2,8 @@
 
 python -m benchmarks.commands DATA_DIR
 
-DATA_DIR is laid out as docs/results.md says, with a folder `srt/` of a few hundred films.
+DATA_DIR is laid out as docs/results.md says, with `affect/warriner.csv` and a few hundred films
+in `srt/`.
 Training runs take one step, so their rows show what comes before and after the learning.
 """
 

@@ -23,6 +23,7 @@ from corpus_tools.evaluation.wording import measure_replies
 from corpus_tools.lexicon import load_lexicon
 from corpus_tools.lines import write_json_lines
 from subtext_models import catalog
+from subtext_models.bundle import MANIFEST, checksum
 from subtext_models.lexicon import WORD, Lexicon
 from subtext_plugins.respond.responder import Responder
 from subtext_plugins.respond.settings import Decoding
@@ -124,6 +125,8 @@ def divergence(name: str, exchanges: Sequence[tuple[str, str]]) -> float:
 def main(
     fu: Path, warriner: Path, model: str = "default", work: Path = Path("runs/quality")
 ) -> None:
+    work /= checksum(catalog.locate(model).folder / MANIFEST)[:8]
+    print(f"Working in {work}")
     step, responder = Experiment(DATA, work).step, Responder(catalog.load(model))
     ratings, prompts, inputs = (
         load_lexicon(warriner),

@@ -1,5 +1,6 @@
 """The README's own commands, from subtitles to a chat."""
 
+import json
 import re
 import shlex
 import subprocess
@@ -30,6 +31,20 @@ def test_the_readmes_commands_build_train_export_and_chat(tmp_path):
             env=environment(tmp_path),
         )
     assert re.fullmatch(r"[^<>\n]*\w[^<>\n]*[.!?]\n", output)
+
+
+def test_decoding_options_override_the_config_file(tmp_path):
+    def candidates(*options):
+        command = [BIN / "subtext", "chat", "--model", "classic", "--json", *options]
+        line = subprocess.check_output(
+            command, input=b"Where were you?", env=environment(tmp_path), cwd=tmp_path
+        )
+        return json.loads(line)["details"]["candidates"]
+
+    published = candidates("--preset", "fu2019")
+    (tmp_path / "subtext.toml").write_text('[plugin.respond]\ndecoding = "beam"\nmmi_weight = 0.2')
+    assert candidates("--preset", "fu2019") == published
+    assert len(candidates("--plain", "--beam-width", "5")) == 5
 
 
 def imported_by(*command, cwd, text=""):

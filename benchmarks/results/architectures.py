@@ -72,7 +72,7 @@ def run(experiment: Experiment) -> str:
             )
     header = [
         "Model",
-        "Perplexity, all / third",
+        "Perplexity, both replies / last",
         "Published",
         "Error %",
         "Perplexity, no stop words",

@@ -10,7 +10,7 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
-from subtext_bot.plugin import Command, Plugin, PluginSettings, SubtextError
+from subtext_bot.plugin import ChatOption, Command, Plugin, PluginSettings, SubtextError
 from subtext_bot.settings import Settings, validate
 
 ENTRY_POINTS = "subtext.plugins"
@@ -29,7 +29,7 @@ def load_plugins(
         with blamed(name, "load"):
             kind = _from_file(settings.resolve(entry)) if entry.endswith(".py") else _by_name(entry)
             model = settings_model(kind)
-            values = {**_table(settings, name, model), **(overrides or {}).get(name, {})}
+            values = _merged(_table(settings, name, model), (overrides or {}).get(name, {}), model)
             plugins[name] = kind(validate(model, values, f"plugin.{name}"))
     # A table left behind by a disabled plugin is harmless; a misspelt one would lose settings.
     for name in settings.plugin.keys() - plugins.keys() - entry_points(group=ENTRY_POINTS).names:
@@ -157,6 +157,15 @@ def _table(settings: Settings, name: str, model: type[PluginSettings]) -> dict[s
     kinds = {key: field.annotation for key, field in model.model_fields.items()}
     table = settings.plugin.get(name, {})
     return {key: resolved(value, kinds.get(key)) for key, value in table.items()}
+
+
+def _merged(
+    table: Mapping[str, Any], options: Mapping[str, Any], model: type[PluginSettings]
+) -> dict[str, Any]:
+    fields = [field for key, field in model.model_fields.items() if key in options]
+    marks = [mark for field in fields for mark in field.metadata if isinstance(mark, ChatOption)]
+    replaced = {key for mark in marks for key in mark.replaces}
+    return {key: value for key, value in table.items() if key not in replaced} | dict(options)
 
 
 def _holds_path(annotation: Any) -> bool:

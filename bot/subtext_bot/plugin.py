@@ -51,6 +51,8 @@ class ChatOption:
     """
 
     metavar: str | None = None
+    replaces: tuple[str, ...] = ()
+    """Other settings that the option decides, so that their values in the file do not count."""
 
 
 @dataclass(frozen=True)

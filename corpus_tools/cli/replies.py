@@ -13,6 +13,7 @@ from subtext_plugins.respond.settings import Decoding, Method
 Data = Annotated[Path, typer.Argument(help="A built corpus, a JSONL file or a transcript.")]
 Limit = Annotated[int, typer.Option(min=1, help="How many dialogues to sample.")]
 Plain = Annotated[bool, typer.Option(help="Search as published, without Subtext's own rules.")]
+BeamWidth = Annotated[int | None, typer.Option(help="As in `subtext chat`.")]
 
 
 def replies(
@@ -25,8 +26,10 @@ def replies(
         bool, typer.Option(help="DATA is only messages, one a line; all are used.")
     ] = False,
     limit: Limit = 100,
-    decoding: Annotated[Method, typer.Option(help="How replies are chosen.")] = "affect",
+    decoding: Annotated[Method | None, typer.Option(help="As in `subtext chat`.")] = None,
+    preset: Annotated[Literal["fu2019"] | None, typer.Option(help="As in `subtext chat`.")] = None,
     plain: Plain = False,
+    beam_width: BeamWidth = None,
     mood: Annotated[str, typer.Option(help="As in `subtext chat`.")] = "auto",
     seed: Annotated[int, typer.Option(min=0)] = 0,
     mmi_weight: Annotated[float | None, typer.Option(help="As `tune` prints it.")] = None,
@@ -51,7 +54,9 @@ def replies(
 
     settings = _decoding(
         decoding=decoding,
-        plain=plain,
+        preset=preset,
+        plain=plain or None,
+        beam_width=beam_width,
         mood=mood,
         seed=seed,
         mmi_weight=mmi_weight,
@@ -71,6 +76,7 @@ def replies(
         measures[name] = measure_replies(texts[name], references, ratings)
         if dialogues:
             measures[name] |= measure_likelihood(loaded, tracked(dialogues, "Scoring"))
+        if dialogues and loaded.has_prior:
             measures[name] |= selection_recall(loaded, cases)
     if ngram and dialogues:
         baseline = NgramModel(loaded.vocabulary, loaded.end, read_dialogues(ngram))
@@ -113,6 +119,7 @@ def tune(
     model: Annotated[str, typer.Option(help="default, classic or a folder.")] = "default",
     decoding: Annotated[Literal["affect", "bidi", "antilm", "fu"], typer.Option()] = "affect",
     plain: Plain = False,
+    beam_width: BeamWidth = None,
     limit: Limit = 200,
 ) -> None:
     """Find MMI's settings with the best BLEU on validation dialogues."""
@@ -122,11 +129,13 @@ def tune(
     from subtext_plugins.respond.responder import Responder
 
     cases = cases_from(sample_dialogues(data, "valid", limit))
-    settings = _decoding(decoding=decoding, plain=plain, seed=0)
+    settings = _decoding(decoding=decoding, plain=plain, beam_width=beam_width, seed=0)
     trials = tuning.tune(Responder(catalog.load(model)), cases, settings)
     shown = len(tuning.Trial._fields) - (decoding != "antilm")
     _print_table(list(tuning.Trial._fields[:shown]), [list(trial[:shown]) for trial in trials])
     typer.echo(f'[plugin.respond]\ndecoding = "{decoding}"\nplain = {json.dumps(plain)}')
+    if beam_width:
+        typer.echo(f"beam_width = {beam_width}")
     for name, value in list(trials[0]._asdict().items())[2:shown]:
         typer.echo(f"{name} = {value}")
 
@@ -135,7 +144,9 @@ def _decoding(**given: Any) -> Decoding:
     try:
         return Decoding(**{name: value for name, value in given.items() if value is not None})
     except ValidationError as error:
-        raise InputError(error.errors()[0]["msg"].removeprefix("Value error, ")) from error
+        fault = error.errors()[0]
+        option, cause = str(fault["loc"][0]).replace("_", "-"), fault["msg"]
+        raise InputError(f"--{option}: {cause.removeprefix('Value error, ')}") from error
 
 
 def _print_table(header: list[str], rows: list[list[Any]]) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from corpus_tools.training.options import Architecture, Options, Preset
+from corpus_tools.training.options import Architecture, Backward, Importance, Options, Preset
 
 
 def _option(panel: str, text: str, *names: str, **limits: Any) -> Any:
@@ -33,7 +33,8 @@ def train(
     tokens: Annotated[int | None, _option(BUDGET, "Training tokens.", min=1)] = None,
     speaker: Annotated[str | None, _option(DATA, "Whose lines in a transcript to learn.")] = None,
     background: Annotated[
-        list[Path] | None, _option(DATA, "Dialogues to learn from, but not to sound like.")
+        list[Path] | None,
+        _option(DATA, "Dialogues for a transformer to learn from, not to sound like."),
     ] = None,
     context_turns: Annotated[int | None, _option(DATA, "Turns read before a reply.", min=1)] = None,
     card: Annotated[
@@ -44,7 +45,7 @@ def train(
         float | None, _option(AFFECT, "Lambda of the affective embedding; 0 is off.", min=0)
     ] = None,
     importance: Annotated[
-        Literal["uniform", "global", "local", "off"] | None,
+        Importance | None,
         _option(AFFECT, "Term importance of the affective attention.", "--affect-attention"),
     ] = None,
     delta: Annotated[
@@ -52,7 +53,7 @@ def train(
         _option(AFFECT, "Delta of the weighted loss; 0 is off.", "--affect-loss", min=0),
     ] = None,
     backward: Annotated[
-        Literal["shared", "separate", "off"] | None,
+        Backward | None,
         _option(AFFECT, "Whether the network for p(S|T) is the forward one or its own."),
     ] = None,
     backward_share: Annotated[

@@ -10,6 +10,8 @@ from subtext_models.bundle import MANIFEST, SHIPPED, open_bundle
 
 Architecture = Literal["transformer", "seq2seq", "lstm", "rnn", "hred", "bihred"]
 Preset = Literal["fu2019"]
+Importance = Literal["uniform", "global", "local", "off"]
+Backward = Literal["shared", "separate", "off"]
 
 # A model that continues from another must keep these.
 SHAPE = ("architecture", "cell", "layers", "hidden", "embedding", "rank")
@@ -19,7 +21,7 @@ FROM_SCRATCH = ("vocabulary_size", "tokenizer", "word2vec")
 USED_BY = {
     **dict.fromkeys(["cell", "layers", "hidden", "embedding", "dropout"], _RECURRENT),
     **dict.fromkeys(FROM_SCRATCH, _RECURRENT),
-    "rank": ("transformer",),
+    **dict.fromkeys(["rank", "background"], ("transformer",)),
 }
 DEFAULTS: dict[str, dict[str, Any]] = {
     "transformer": {
@@ -60,9 +62,9 @@ class Options(BaseModel, frozen=True):
     lexicon: Path | None = None
     card: Path | None = None
     affect_embedding: float = 0.1
-    importance: Literal["uniform", "global", "local", "off"] = "local"
+    importance: Importance = "local"
     delta: float = 0.15
-    backward: Literal["shared", "separate", "off"] = "shared"
+    backward: Backward = "shared"
     backward_share: float = 0.4
     context_turns: int = 2
     opening_pairs: bool = False

@@ -95,7 +95,7 @@ class RecurrentFamily:
 
     def plan_epoch(self, data: Data, epoch: int) -> list[Planned]:
         rng = random.Random(f"{self.options.seed} {epoch}")
-        examples = self._forward_examples([*data.train, *data.background])
+        examples = self._forward_examples(data.train)
         backward_share = self.options.backward_share if self.settings.backward != "off" else 0
         for _, context, target in list(examples):
             if rng.random() < BLIND_SHARE:
@@ -155,7 +155,7 @@ class RecurrentFamily:
     def _start_from_word2vec(self, data: Data) -> None:
         from gensim.models import Word2Vec
 
-        texts = [f" {' '.join(one.turns)}" for one in (*data.train, *data.background)]
+        texts = [f" {' '.join(one.turns)}" for one in data.train]
         encodings = self.vocabulary.tokenizer.encode_batch_fast(texts[:SAMPLED_TURNS])
         sentences = [encoding.ids for encoding in encodings]
         size, seed = self.settings.embedding, self.options.seed

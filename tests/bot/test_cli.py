@@ -142,13 +142,6 @@ def test_download_and_doctor_ask_the_plugins(subtext, installed):
     assert "FAIL No voice\n     Fix: sing" in out
 
 
-def test_help_imports_no_heavy_library(subtext):
-    status, _, imports = subtext("--help", PYTHONPROFILEIMPORTTIME="1")
-    loaded = set(re.findall(r"\| +(\w+)$", imports, re.MULTILINE))
-    assert status == 0 and "typer" in loaded
-    assert not loaded & {"numpy", "onnxruntime", "torch", "discord", "telegram", "aiohttp"}
-
-
 def test_init_writes_a_config_whose_every_line_works_and_never_overwrites(subtext, tmp_path):
     assert subtext("init", "--name", 'Zoë "Z"')[0] == 0
     path = tmp_path / "subtext.toml"

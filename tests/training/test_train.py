@@ -89,6 +89,22 @@ def test_a_model_continues_in_its_own_folder_and_keeps_an_unpunctuated_voice(
     assert not catalog.load(str(out)).manner.punctuated
 
 
+def test_a_continued_run_keeps_the_weighted_loss(toy_dialogues, tmp_path):
+    first, second = tmp_path / "first", tmp_path / "second"
+    succeed("train", toy_dialogues, "--out", first, *QUICK, "--tokens", 200, "--affect-loss", 1)
+    succeed("train", toy_dialogues, "--out", second, "--base", first, "--tokens", 200)
+    assert json.loads((second / "training/run.json").read_text())["options"]["delta"] == 1
+
+
+def test_antilm_is_refused_by_a_transformer_without_a_prior(toy_dialogues, toy_base, tmp_path):
+    forward_only = ["--base", toy_base, "--backward", "off", "--tokens", 200]
+    succeed("train", toy_dialogues, "--out", tmp_path, *forward_only)
+    asked = ["evaluate", "replies", toy_dialogues, "--model", tmp_path, "--beam-width", 2]
+    assert "backward direction" in corpus_tools(*asked, "--decoding", "antilm").output
+    measured = corpus_tools(*asked, "--limit", 30, "--json").output
+    assert "perplexity" in measured and "recall" not in measured
+
+
 def test_training_continues_from_an_earlier_model(toy_model, toy_dialogues, tmp_path):
     architecture = json.loads((toy_model / "training/run.json").read_text())["options"][
         "architecture"
@@ -132,6 +148,7 @@ def test_three_dialogues_are_too_few(toy_dialogues, tmp_path):
     [
         ("--hidden 64", "--hidden needs --arch seq2seq"),
         ("--arch hred --rank 4", "--rank needs --arch transformer"),
+        ("--arch hred --background more.jsonl", "--background needs --arch transformer"),
         ("--arch hred --affect-attention local", "--affect-attention needs"),
         ("--base classic --word2vec", "--word2vec is for a new network"),
         ("--base classic --hidden 5", "has another hidden"),

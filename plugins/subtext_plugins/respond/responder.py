@@ -69,7 +69,9 @@ class Responder:
     def check(self, decoding: Decoding) -> None:
         if self.model.has_backward:
             return
-        if decoding.decoding in ("bidi", "fu"):
+        if decoding.decoding in ("bidi", "fu") or (
+            decoding.decoding == "antilm" and not self.model.has_prior
+        ):
             raise ModelError(f"{decoding.decoding} needs a model trained with a backward direction")
         if isinstance(decoding, RespondSettings) and decoding.approved:
             raise ModelError("approved replies need a model trained with a backward direction")

@@ -17,6 +17,7 @@ TARGETS: dict[str, Vad] = {
     "playful": (7.5, 7.0, 5.5),
     "gloomy": (2.5, 3.5, 3.5),
 }
+FU2019 = {"decoding": "fu", "plain": True, "mmi_weight": 1, "length_reward": 0}
 MOODS = ("auto", *TARGETS, "intense")
 
 
@@ -49,13 +50,15 @@ class Decoding(PluginSettings):
     decoding: Annotated[Method, ChatOption()] = Field(
         "affect", description="affect (MMI, then mood), bidi, antilm, beam, greedy or fu."
     )
-    preset: Annotated[Literal["fu2019"] | None, ChatOption()] = Field(
+    preset: Annotated[Literal["fu2019"] | None, ChatOption(replaces=(*FU2019,))] = Field(
         None, description="fu2019 decodes as the paper does.", examples=["fu2019"]
     )
-    plain: bool = Field(
+    plain: Annotated[bool, ChatOption()] = Field(
         False, description="Search as published: no variety, pruning or rules on wording."
     )
-    beam_width: int = Field(32, ge=1, le=256, description="Hypotheses in the search.")
+    beam_width: Annotated[int, ChatOption("N")] = Field(
+        32, ge=1, le=256, description="Hypotheses in the search."
+    )
     mmi_weight: Annotated[float, ChatOption("LAMBDA")] = Field(
         0.5, ge=0, le=1, description="Weight of p(message | reply), or of antilm's penalty."
     )
@@ -71,7 +74,7 @@ class Decoding(PluginSettings):
     @classmethod
     def _apply_preset(cls, given: Any) -> Any:
         if isinstance(given, dict) and given.get("preset"):
-            return {"decoding": "fu", "plain": True, "mmi_weight": 1, "length_reward": 0} | given
+            return FU2019 | given
         return given
 
 
