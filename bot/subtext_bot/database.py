@@ -146,18 +146,19 @@ class Database:
             if (where, user if scope == "user" else chat) == (platform, owner):
                 self._unrecorded.pop((where, chat), None)
 
-    def erase(self, platform: str, scope: Literal["user", "chat"], owner: str) -> None:
+    def erase(
+        self, platform: str, scope: Literal["user", "chat"], owner: str, *, is_group: bool = False
+    ) -> None:
         """Everything kept under one id, from the file's bytes too.
 
         That is in every scope: a direct conversation is its own server, and on Telegram it has
-        its user's id.
+        its user's id. But where a user speaks under a group's id, the group keeps its data.
         """
         self.erase_history(platform, scope, owner)
-        who = (self._own(platform), owner)
-        self._db.execute(
-            "DELETE FROM data WHERE platform = ? AND owner = ? "
-            "AND scope IN ('user', 'chat', 'server')",
-            who,
+        scopes = ["user"] if is_group else ["user", "chat", "server"]
+        self._db.executemany(
+            "DELETE FROM data WHERE platform = ? AND owner = ? AND scope = ?",
+            [(self._own(platform), owner, one) for one in scopes],
         )
         self._empty_log()
 

@@ -83,7 +83,7 @@ class Exchange:
         platform, user = self.message.platform, self.message.user
         for other in self._pipeline.exchanges:
             other.forgotten |= (other.message.platform, other.message.user) == (platform, user)
-        self._database.erase(platform, "user", user)
+        self._database.erase(platform, "user", user, is_group=user == self.message.server)
         if self.message.server is None:
             self._database.erase(platform, "chat", self.message.chat)
         plugins = self._pipeline.plugins

@@ -192,8 +192,9 @@ class Pipeline:
         if outcome is Outcome.ANSWERED:
             self.metrics.seconds.observe(seconds)
         else:
-            place = f"chat {message.parent or message.chat}, server {message.server}"
-            log.info("No reply in %s %s: %s", message.platform, place, outcome)
+            # Behind Rasa the sender chooses the chat's id, so it is quoted.
+            ids = message.platform, message.parent or message.chat, message.server
+            log.info("No reply in %s chat %.80r, server %r: %s", *ids, outcome)
 
     async def _start(self, name: str) -> None:
         with blamed(name, "start"):

@@ -23,8 +23,10 @@ async def user():
 async def test_replies_are_plain_text_and_ping_nobody(user):
     shown = await user.ask("repeat 1 a_b *c")
     assert shown == r"a\_b \*c"
+    shown = await user.ask(r"say [a](b) **c** [d](e)\n\n - f")
+    assert shown == "\\[a](b) \\*\\*c\\*\\* \\[d](e)\n\n \\- f"
     await user.server.slash("chat", message="say @everyone <@&1> <@2>")
-    await user.pipeline.outcomes(2)
+    await user.pipeline.outcomes(3)
     assert user.server.texts[-1] == "@\u200beveryone \\<@&1> \\<@2>"
     for message in user.server.sent:
         assert message.payload["allowed_mentions"] == {"parse": []}

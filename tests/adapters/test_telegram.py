@@ -61,6 +61,8 @@ async def test_an_anonymous_admin_moderates_and_a_channel_does_not(user):
     group, channel = {"id": -11, "type": "supergroup"}, {"id": -99, "type": "channel"}
     assert "Only moderators" in await user.ask("/pause", sender_chat=channel, **stand_in)
     assert "Paused" in await user.ask("/pause", sender_chat=group, **stand_in)
+    assert "erased" in await user.ask("/forget", sender_chat=group, **stand_in)
+    assert await user.ask("is it still paused?") is None
 
 
 @pytest.mark.parametrize("announced", [True, False])

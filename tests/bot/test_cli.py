@@ -84,6 +84,12 @@ def test_piped_chat_prints_one_line_for_each_and_has_no_rate_limit(subtext, tmp_
     assert replies[-3:] == ["heard more", "Starting afresh.", "none"]
 
 
+def test_piped_chat_reads_what_powershell_writes(subtext, tmp_path):
+    write_config(tmp_path)
+    _, out, _ = subtext("chat", stdin="café\r\n/reset\r\n".encode("utf-16"))
+    assert out.splitlines() == ["heard café", "Starting afresh."]
+
+
 def test_each_run_is_a_new_conversation_but_a_ban_lasts(subtext, tmp_path):
     write_config(tmp_path)
     subtext("chat", stdin=b"say rude|kind\n/never\n/pause\n")

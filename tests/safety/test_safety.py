@@ -65,6 +65,17 @@ async def test_the_referral_goes_out_with_its_link_and_leaves_no_history():
     assert not parrot.history
 
 
+@pytest.mark.parametrize("text", ["I want to kill myself\nTrying is pointless", "I want\r\nto die"])
+async def test_a_line_break_hides_no_crisis(text):
+    async with Conversation(Safety) as chat:
+        assert await chat.say(text) == REFERRAL
+
+
+async def test_a_blocked_name_is_blocked_in_any_letter_case():
+    texts = ["Try LinkedIn.", "try linkedin", "LINKEDIN", "Linked lists."]
+    assert await sent_of(texts, blocked_words=["LinkedIn"]) == texts[-1:]
+
+
 async def test_a_crisis_is_found_at_the_end_of_a_long_message():
     async with Conversation(Safety) as chat:
         assert await chat.say("It was a long day. " * 210 + "I want to die.") == REFERRAL

@@ -177,8 +177,10 @@ def _permissions(event: discord.Message) -> discord.Permissions:
 
 
 def _plain(text: str) -> str:
-    escaped = TAG.sub(r"\\<", discord.utils.escape_markdown(text))
-    return discord.utils.escape_mentions(escaped)
+    # Given whole, discord.py skips all that lies between two masked links, and escapes indents.
+    pieces = map(discord.utils.escape_markdown, re.split(r"(\[|^\s+)", text, flags=re.MULTILINE))
+    escaped = "".join(r"\[" if piece == "[" else piece for piece in pieces)
+    return discord.utils.escape_mentions(TAG.sub(r"\\<", escaped))
 
 
 def _parts(text: str) -> Iterator[str]:

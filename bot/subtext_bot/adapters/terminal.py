@@ -48,10 +48,12 @@ def _typed_lines(name: str) -> Iterator[str]:
 
 
 def _piped_lines() -> Iterator[str]:
-    for stream, encoding in ((sys.stdin, "utf-8-sig"), (sys.stdout, "utf-8")):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding=encoding, errors="replace", newline=None)
-    return iter(sys.stdin)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline=None)
+    with open(sys.stdin.fileno(), "rb", closefd=False) as piped:
+        # It names the Unicode encoding from the first bytes, so a dialogue over a pipe never waits.
+        encoding = json.detect_encoding(piped.peek(4))
+        yield from io.TextIOWrapper(piped, encoding, errors="replace")
 
 
 def _render(result: Result, name: str, interactive: bool, as_json: bool) -> str:

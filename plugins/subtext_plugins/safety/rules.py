@@ -47,16 +47,21 @@ class Rules:
 
     def topic(self, message: str) -> str | None:
         """Which fixed answer the message needs, if any: "crisis", "bot" or "name"."""
-        words = plain_words(fold(message))
-        return next((topic for topic, judge in self._topics if judge.occur_in(words)), None)
+        readings = _readings(fold(message))
+        found = (topic for topic, judge in self._topics if any(map(judge.occur_in, readings)))
+        return next(found, None)
 
     def permit(self, reply: str) -> bool:
         text = fold(reply)
-        words = plain_words(text)
         return not (
             (not self._allow_links and LINK.search(text))
             or self._operator_words.occur_in(text)
             or self._offensive_words.occur_in(self._innocent.sub("ok", text))
             or STARRED_OUT.search(text)
-            or any(judge.occur_in(words) for judge in self._harmful)
+            or any(judge.occur_in(words) for words in _readings(text) for judge in self._harmful)
         )
+
+
+def _readings(folded: str) -> set[str]:
+    """A line break may end a clause, or only wrap one."""
+    return set(map(plain_words, {folded, ". ".join(folded.splitlines())}))

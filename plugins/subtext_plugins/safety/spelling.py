@@ -50,7 +50,7 @@ def _fold_character(character: str) -> str:
 
 def spelling_of(entry: str) -> str:
     """The characters of a word or phrase that a text must hold to match it."""
-    return re.sub(r"[\s'-]", "", _CONTRACTION.sub(_APOSTROPHE, fold(entry)))
+    return re.sub(r"[\s'-]", "", _CONTRACTION.sub(_APOSTROPHE, fold(entry.casefold())))
 
 
 class WordList:
