@@ -3,11 +3,10 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby, islice, pairwise
 from pathlib import Path
-from statistics import multimode
 from typing import Any
 
 from corpus_tools.build.report import CORPUS, read_report
@@ -21,6 +20,7 @@ BOT_NAMES = ("assistant", "bot", "agent", "support", "helpdesk", "ai")
 USER_NAMES = {"user", "customer", "client", "human", "me"}
 # Where two names have this share of the labelled lines, `Error: 0x80` is no third speaker.
 TWO_SPEAKERS = 0.9
+USUAL = 0.2  # the share of labelled lines from which a gap before them counts as mere spacing
 LINE = re.compile(r"([^\W\d][^:\n]{0,30}?)\s*:(?!//)\s*(.*)")
 
 
@@ -105,20 +105,19 @@ def _content(content: Any) -> str:
 
 def _transcript(path: Path, lines: Lines, speaker: str | None) -> Iterator[Spoken]:
     labels = {number: match for number, line in lines.items() if (match := LINE.fullmatch(line))}
-    names = Counter(match[1].casefold() for match in labels.values())
-    main = dict(names.most_common(2))
-    speakers = set(main if sum(main.values()) >= TWO_SPEAKERS * len(labels) else names)
+    speakers = _regulars(match[1].casefold() for match in labels.values())
     speakers |= {speaker.casefold()} if speaker else set(BOT_NAMES)
     gaps = {after: after - before for before, after in pairwise(lines)}
     # Dialogues end at a wider gap than the usual one, so double spacing changes nothing.
-    usual = min(multimode(gap for number, gap in gaps.items() if number in labels), default=1)
+    spacings = Counter(gap for number, gap in gaps.items() if number in labels)
+    usual = min((gap for gap, n in spacings.items() if n >= USUAL * spacings.total()), default=1)
     spoken: Spoken = []
     for number, line in lines.items():
         match = labels.get(number)
         if not line.strip("-=*_ ") or (match and gaps.get(number, 0) > usual):
             yield spoken
             spoken = []
-        if match and (not spoken or match[1].casefold() in speakers):
+        if match and (not spoken or match[1].casefold() in {*speakers, spoken[0][0]}):
             spoken.append((match[1].casefold(), match[2]))
         elif spoken:
             spoken[-1] = spoken[-1][0], f"{spoken[-1][1]} {line}".strip()
@@ -127,12 +126,19 @@ def _transcript(path: Path, lines: Lines, speaker: str | None) -> Iterator[Spoke
     yield spoken
 
 
+def _regulars(labels: Iterable[str]) -> set[str]:
+    counts = Counter(labels)
+    main = dict(counts.most_common(2))
+    return set(main if sum(main.values()) >= TWO_SPEAKERS * counts.total() else counts)
+
+
 def _find_bot(spoken: list[Spoken], speaker: str | None) -> str | None:
     """The named speaker; else one called a bot; else the one of two who usually answers."""
-    names = {name for lines in spoken for name, _ in lines if name}
+    labels = [name for lines in spoken for name, _ in lines if name]
+    names = _regulars(labels)
     if speaker and names:
         return speaker.casefold()
-    if called := [name for name in BOT_NAMES if name in names]:
+    if called := [name for name in BOT_NAMES if name in labels]:
         return called[0]
     if len(names) == 2 and names & USER_NAMES:
         return min(names - USER_NAMES, default=None)

@@ -46,6 +46,8 @@ def build(
 
     if lexicon and out.exists() and out.samefile(lexicon):
         raise InputError(f"--out would overwrite the ratings in {lexicon}: name another file")
+    if out.is_file() and out.stat().st_size and b"\tinflected" not in out.read_bytes():
+        raise InputError(f"--out would overwrite {out}, which is no built table: name another file")
     lemmas = with_synonyms(list(load_lexicon(lexicon).entries()), read_synsets(wordnet))
     entries = with_inflections(lemmas)
     Lexicon.from_entries(entries).save(out)

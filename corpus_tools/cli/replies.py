@@ -46,12 +46,14 @@ def replies(
     from corpus_tools.evaluation import cases as asked
     from corpus_tools.evaluation.likelihood import measure_likelihood, selection_recall
     from corpus_tools.evaluation.ngram import NgramModel
-    from corpus_tools.evaluation.replies import answer, tracked, write_side_by_side
+    from corpus_tools.evaluation.replies import answer, check_output, tracked, write_side_by_side
     from corpus_tools.evaluation.wording import measure_replies
     from corpus_tools.lexicon import load_lexicon
     from subtext_models import catalog
     from subtext_plugins.respond.responder import Responder
 
+    if out:
+        check_output(out)
     settings = _decoding(
         decoding=decoding,
         preset=preset,

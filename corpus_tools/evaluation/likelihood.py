@@ -11,7 +11,7 @@ from corpus_tools.dialogues import Dialogue
 from corpus_tools.evaluation.cases import Case
 from corpus_tools.lexicon.stop_words import STOP_WORDS
 from subtext_models.arrays import Flags, Ids
-from subtext_models.interface import TurnScore
+from subtext_models.interface import LONGEST_SCORED_REPLY, TurnScore
 from subtext_models.vocabulary import Vocabulary
 
 RIVALS = 9
@@ -37,6 +37,8 @@ def measure_likelihood(model: Scorer, dialogues: Iterable[Dialogue]) -> dict[str
             (score,) = model.score(dialogue.turns[:place], [reply], exact=True)
             scores.append(score)
             is_last += [place == dialogue.replies()[-1]] * len(score.ids)
+            if len(score.ids) == LONGEST_SCORED_REPLY + 1:  # Only its end was scored.
+                reply = model.vocabulary.decode(score.ids[:-1].tolist())
             size += len(reply.encode()) + 1
     surprise = -np.concatenate([score.log_probs for score in scores]).astype(np.float64)
     wrong = ~np.concatenate([score.likeliest for score in scores])

@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader
 from rich.console import Console
 from rich.progress import track
 
+from corpus_tools.errors import InputError
 from corpus_tools.evaluation.cases import Case
 from corpus_tools.lines import write_json_lines
 from subtext_plugins.respond.responder import Candidate, Responder
@@ -15,6 +16,7 @@ from subtext_plugins.respond.settings import Decoding
 
 T = TypeVar("T")
 Measures = dict[str, float]
+ROWS, PAGE = "replies.jsonl", "replies.html"
 
 
 def tracked(items: Sequence[T], description: str) -> Iterable[T]:
@@ -29,6 +31,12 @@ def chosen(candidates: Sequence[Candidate]) -> str:
 def answer(responder: Responder, cases: Sequence[Case], decoding: Decoding) -> list[str]:
     responder.check(decoding)
     return [chosen(responder.respond(case.turns, decoding)) for case in tracked(cases, "Replying")]
+
+
+def check_output(out: Path) -> None:
+    """Before the long work. One of the two files without the other is the user's own."""
+    if out.is_file() or (out / ROWS).exists() != (out / PAGE).exists():
+        raise InputError(f"--out would overwrite a file at {out}; name another folder")
 
 
 def write_side_by_side(
@@ -47,7 +55,7 @@ def write_side_by_side(
         for index, case in enumerate(cases)
     ]
     out.mkdir(parents=True, exist_ok=True)
-    write_json_lines(out / "replies.jsonl", rows)
+    write_json_lines(out / ROWS, rows)
     pages = Environment(loader=PackageLoader("corpus_tools.evaluation"), autoescape=True)
     page = pages.get_template("replies.html").render(rows=rows, models=replies, measures=measures)
-    (out / "replies.html").write_text(page, encoding="utf-8")
+    (out / PAGE).write_text(page, encoding="utf-8")

@@ -71,7 +71,7 @@ def evaluate(
         return protocols.legacy(benchmark.documents, tiling, seed)
     methods = _methods(benchmark, tiling, np.random.default_rng(seed))
     if protocol is Protocol.STANDARD:
-        methods["never"] = Constant(max(len(document.texts) for document in benchmark.documents))
+        methods["never"] = Constant(max((len(one.texts) for one in benchmark.documents), default=1))
     score = protocols.strict if protocol is Protocol.STRICT else protocols.standard
     return {name: score(benchmark.documents, method) for name, method in methods.items()}
 

@@ -38,7 +38,8 @@ class Data:
         return [dialogue.turns[place] for dialogue in self.train for place in dialogue.replies()]
 
     def manner(self, vocabulary: Vocabulary, is_learnable: Callable[[str], bool]) -> Manner:
-        return Manner.of(list(filter(is_learnable, self.replies()))[:MOST_HELD_OUT], vocabulary)
+        replies = list(filter(is_learnable, self.replies()))
+        return Manner.of(replies[:: 1 + len(replies) // MOST_HELD_OUT], vocabulary)
 
     def describe(self, is_learnable: Callable[[str], bool]) -> str:
         replies = self.replies()

@@ -76,6 +76,8 @@ def export(run: Path, out: Path, *, adapter_only: bool = False) -> None:
         raise InputError(f"{run} holds no checkpoint; name a folder that `train --out` wrote")
     _check_ours(out)
     record, saved = read_record(run / STATE), read_checkpoint(run / STATE)
+    if not saved["progress"]["tokens"]:
+        raise InputError(f"{run} was stopped before it saved any training; run `train` again")
     family = _family(record.options)(run / STATE, record.options)
     family.network.load_state_dict(saved["network"])
     card = write_card(record, Progress(**saved["progress"]))

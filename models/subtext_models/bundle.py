@@ -39,20 +39,23 @@ def writing_bundle(folder: Path, family: str, settings: dict[str, Any]) -> Itera
     """Yield a scratch folder; its files replace the bundle in `folder` once all are written."""
     folder.mkdir(parents=True, exist_ok=True)
     manifest = folder / MANIFEST
-    old = set(_read_manifest(folder)["files"]) if manifest.exists() else set()
+    old = _read_manifest(folder)["files"] if manifest.exists() else {}
+    edited = CARD in old and (folder / CARD).exists() and checksum(folder / CARD) != old[CARD]
     with tempfile.TemporaryDirectory(dir=folder, prefix=SCRATCH) as name:
         scratch = Path(name)
         yield scratch
         files = {path.name: checksum(path) for path in sorted(scratch.iterdir())}
         described = {"format": FORMAT_VERSION, "family": family, "settings": settings}
         (scratch / MANIFEST).write_text(json.dumps(described | {"files": files}, indent=2) + "\n")
+        if edited:  # The user's card stays, and still differs from its checksum next time.
+            shutil.copyfile(folder / CARD, scratch / CARD)
         for name in [*files, MANIFEST]:
             # safetensors writes owner-only files, and a server often runs as another user.
             (scratch / name).chmod((scratch / MANIFEST).stat().st_mode)
             (scratch / name).replace(folder / name)
     for left_by_a_kill in folder.glob(f"{SCRATCH}*"):
         shutil.rmtree(left_by_a_kill)
-    for name in old - files.keys():
+    for name in old.keys() - files.keys():
         (folder / name).unlink(missing_ok=True)
 
 

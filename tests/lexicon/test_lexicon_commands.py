@@ -80,6 +80,7 @@ def test_build_gives_synonyms_the_mean_of_their_rated_group(tmp_path):
 def test_build_keeps_its_input_and_names_a_missing_wordnet(tmp_path):
     ratings = write(tmp_path / "ratings", SHOWN)
     assert "would overwrite" in run("build", "--lexicon", ratings, "--out", ratings).stderr
+    assert "would overwrite" in run("build", "--out", ratings).stderr
     result = run("build", "--lexicon", ratings, "--wordnet", tmp_path, "--out", tmp_path / "out")
     assert "wordnet-base" in result.stderr
 

@@ -124,3 +124,10 @@ def test_tune_prints_the_settings_with_the_best_bleu(toy_seq2seq, toy_dialogues,
     ]
     assert len(trials) == count and trials[0][0] == max(trial[0] for trial in trials)
     assert f"mmi_weight = {trials[0][2]}\nlength_reward = {trials[0][3]}" in output
+
+
+def test_results_never_replace_the_data(toy_dialogues, tmp_path):
+    data = tmp_path / "replies.jsonl"
+    data.write_bytes(toy_dialogues.read_bytes())
+    result = corpus_tools("evaluate", "replies", data, "--model", "classic", "--out", tmp_path)
+    assert "would overwrite" in result.output and data.read_bytes() == toy_dialogues.read_bytes()

@@ -109,6 +109,17 @@ def test_a_bot_that_seldom_speaks_is_still_a_speaker(tmp_path):
     assert read(tmp_path, "chat.txt", text) == [Dialogue(("Help.", "Here."), True)]
 
 
+def test_a_rare_speakers_lines_are_not_learnt_as_the_bots(tmp_path):
+    rare = "Sam: hi\nAgent: hello\nSam: my card is 4111\nAgent: ok\n"
+    *_, last = read(tmp_path, "chat.txt", "Customer: One.\nAgent: Two.\n\n" * 20 + rare)
+    assert last.turns == ("hi", "hello", "my card is 4111", "ok")
+
+
+def test_a_heading_and_unanswered_lines_change_neither_voice_nor_dialogues(tmp_path):
+    text = "Date: 2024-05-01\n\n" + "Ann: One.\nZed: Two.\n\n" * 20 + "Ann: Hello?\n\n" * 3
+    assert read(tmp_path, "chat.txt", text) == [Dialogue(("One.", "Two."), True)] * 20
+
+
 def write_corpus(folder, sizes):
     for split, size in sizes.items():
         (folder / split).mkdir(parents=True)

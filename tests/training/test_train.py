@@ -96,13 +96,30 @@ def test_a_continued_run_keeps_the_weighted_loss(toy_dialogues, tmp_path):
     assert json.loads((second / "training/run.json").read_text())["options"]["delta"] == 1
 
 
+def test_training_on_keeps_an_edited_card(toy_dialogues, tmp_path):
+    succeed("train", toy_dialogues, "--out", tmp_path, *QUICK, "--tokens", 200)
+    (tmp_path / "README.md").write_text("Mine.")
+    for tokens in (400, 600):
+        succeed("train", toy_dialogues, "--out", tmp_path, *QUICK, "--tokens", tokens)
+    assert (tmp_path / "README.md").read_text() == "Mine."
+
+
+def test_a_run_that_saved_no_training_is_not_exported(toy_dialogues, tmp_path):
+    run = tmp_path / "run"
+    failed = corpus_tools("train", toy_dialogues, "--out", run, *QUICK, "--learning-rate", 1e30)
+    assert "diverged" in failed.output
+    assert "before it saved" in corpus_tools("export", run, "--out", tmp_path / "bundle").output
+
+
 def test_antilm_is_refused_by_a_transformer_without_a_prior(toy_dialogues, toy_base, tmp_path):
     forward_only = ["--base", toy_base, "--backward", "off", "--tokens", 200]
     succeed("train", toy_dialogues, "--out", tmp_path, *forward_only)
     asked = ["evaluate", "replies", toy_dialogues, "--model", tmp_path, "--beam-width", 2]
     assert "backward direction" in corpus_tools(*asked, "--decoding", "antilm").output
-    measured = corpus_tools(*asked, "--limit", 30, "--json").output
-    assert "perplexity" in measured and "recall" not in measured
+    both = ["--model", "classic", "--out", tmp_path / "compared"]
+    ours, classic = json.loads(succeed(*asked, *both, "--limit", 30, "--json").stdout).values()
+    assert classic.keys() - ours.keys() == {"recall_1_of_10", "recall_2_of_10"}
+    assert "recall_1_of_10" in (tmp_path / "compared" / "replies.html").read_text("utf-8")
 
 
 def test_training_continues_from_an_earlier_model(toy_model, toy_dialogues, tmp_path):
