@@ -1,7 +1,7 @@
 """Multiplies by a frozen matrix in int8, forwards and backwards.
 
-Frozen products are most of fine-tuning's work, and a CPU without bfloat16 does them twice as
-fast in integers. The update then also learns around the rounding that serving will have.
+Frozen products are most of fine-tuning's work, and x86 does them twice as fast in integers as in
+its fastest floats. The update then also learns around the rounding that serving will have.
 """
 
 from typing import Any
@@ -28,14 +28,14 @@ class _Product:
         self.inverse = torch.from_numpy(1 / factors)
 
     def __call__(self, x: Tensor) -> Tensor:
-        x = x * self.inverse
+        kind, x = x.dtype, x * self.inverse  # bfloat16 has too few digits to round in
         step = torch.maximum(x.amax(1, True), -x.amin(1, True)).div_(127).clamp_(min=1e-30)
         levels = x.div_(step).add_(128.5).to(torch.uint8)
         product: Tensor = torch.ops.onednn.qlinear_pointwise(
             *(levels, 1.0, 128, self.packed, self.scale, self.zeros),
-            *(None, 1.0, 0, torch.float32, "none", [], ""),
+            *(None, 1.0, 0, kind, "none", [], ""),
         )
-        return product.mul_(step)
+        return product.mul_(step.to(kind))
 
 
 class IntegerMatrix:

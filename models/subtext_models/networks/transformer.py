@@ -63,8 +63,9 @@ class LowRankLinear(Metered):
         if self.training and self.integer is None and _gains_from_integers(x):
             self.integer = IntegerMatrix(self.weight.numpy(), self.spread.numpy())
         if self.integer is not None:
+            kind = torch.bfloat16 if torch.is_autocast_enabled("cpu") else x.dtype
             product: Tensor = IntegerLowRank.apply(  # type: ignore[no-untyped-call]
-                x, self.down, self.up, self.integer
+                x.to(kind), self.down.to(kind), self.up.to(kind), self.integer
             )
             return product
         frozen = x @ self.weight.T
@@ -72,8 +73,7 @@ class LowRankLinear(Metered):
 
 
 def _gains_from_integers(x: Tensor) -> bool:
-    on_x86 = x.is_cpu and torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    return on_x86 and not torch.is_autocast_enabled("cpu")
+    return x.is_cpu and torch.backends.cpu.get_cpu_capability().startswith("AVX")
 
 
 class Norm(nn.Module):
