@@ -17,7 +17,8 @@ Job = Literal["voice", "background", "backward"]
 FRAMES: dict[Job, tuple[str, str, str]] = {  # the prefix, then the labels of even and odd turns
     "voice": ("Chat with a warm, witty bot\n", "User:", "Bot:"),
     "background": ("Two people talk\n", "A:", "B:"),
-    "backward": ("Each reply, then its message\n", "Reply:", "Message:"),
+    # A label before the message would be computed again for every candidate.
+    "backward": ("Each reply, then its message\n", "Reply:", ""),
 }
 TURN_TOKENS = 64
 # Zhong's bias reaches 60 on a one-word message, which would blind every pretrained head.
@@ -48,7 +49,7 @@ class Prompter:
         self.importance = importance
         self.frames = {
             job: [
-                np.array(vocabulary.tokenizer.encode(text, None, False, False).ids)
+                np.array(vocabulary.tokenizer.encode(text, None, False, False).ids, np.int64)
                 for text in frame
             ]
             for job, frame in FRAMES.items()

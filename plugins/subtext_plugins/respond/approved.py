@@ -24,7 +24,7 @@ DAMPING, TYPICAL_LIST = 30, 40
 EMPTY_REPLY = "Okay."
 FEATURES = ("similarity", "lead", "forward", "backward", "backward_lead")
 # Fitted by `python -m benchmarks.approved --fit`; the last is the intercept.
-WEIGHTS = np.array([7.45, 10.33, 0.31, -0.06, 2.23, -2.95])
+WEIGHTS = np.array([15.74, 8.71, 0.22, -0.28, 1.73, -3.02])
 
 
 def read_replies(path: Path) -> list[str]:
