@@ -14,9 +14,9 @@ from subtext_models.arrays import Floats
 from subtext_models.bundle import CARD, Bundle, writing_bundle
 from subtext_models.graphs import Weights
 from subtext_models.quantisation import balance
-from subtext_models.transformer.base import PROJECTIONS, Base, Shape
+from subtext_models.transformer.base import PROJECTIONS, Base
 from subtext_models.transformer.graph import write_graph
-from subtext_models.transformer.settings import TransformerSettings
+from subtext_models.transformer.settings import Shape, TransformerSettings
 
 ADAPTER = "adapter.safetensors"
 CARRIED = (ADAPTER, CARD, "lexicon.tsv", "tokens.safetensors")

@@ -13,6 +13,7 @@ from subtext_models import hub
 from subtext_models.arrays import Floats
 from subtext_models.bundle import checksum
 from subtext_models.errors import ModelError
+from subtext_models.transformer.settings import Origin, Shape
 
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
 # Projections that read the same input are fused, in training and in the graph.
@@ -22,36 +23,6 @@ PROJECTIONS = {
     "gate_up": ("mlp.gate_proj", "mlp.up_proj"),
     "down": ("mlp.down_proj",),
 }
-POSITIONS = 1024
-
-
-@dataclass(frozen=True)
-class Shape:
-    layers: int
-    width: int
-    heads: int
-    kv_heads: int
-    rope_theta: float
-    epsilon: float
-
-    @property
-    def head_width(self) -> int:
-        return self.width // self.heads
-
-    def rotations(self) -> tuple[Floats, Floats]:
-        """Cosines and sines of the rotary embedding, each [positions, head_width / 2]."""
-        speeds = self.rope_theta ** -(np.arange(0, self.head_width, 2) / self.head_width)
-        angles = np.outer(np.arange(POSITIONS), speeds)
-        return np.cos(angles).astype(np.float32), np.sin(angles).astype(np.float32)
-
-
-@dataclass(frozen=True)
-class Origin:
-    """Enough to get exactly the same base again."""
-
-    name: str  # a Hugging Face repository or a folder
-    revision: str | None
-    checksums: dict[str, str]
 
 
 @dataclass(frozen=True)

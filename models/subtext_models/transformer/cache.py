@@ -11,8 +11,8 @@ import numpy as np
 from onnxruntime import InferenceSession
 
 from subtext_models.arrays import Flags, Floats, Ids
-from subtext_models.transformer.base import Shape
 from subtext_models.transformer.lane import Lane, widened
+from subtext_models.transformer.settings import Shape
 from subtext_models.transformer.trie import Trie
 
 # Each pass reads all the weights however few its nodes, but every node attends to all the others.

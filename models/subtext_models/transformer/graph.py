@@ -16,7 +16,7 @@ import numpy as np
 from onnx import TensorProto, helper
 
 from subtext_models.graphs import CONTRIB, Graph, Weights
-from subtext_models.transformer.base import Shape
+from subtext_models.transformer.settings import Shape
 
 
 class _Tree(Graph):

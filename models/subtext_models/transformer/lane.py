@@ -8,7 +8,7 @@ import numpy as np
 from onnxruntime import InferenceSession, OrtValue
 
 from subtext_models.arrays import Flags, Floats, Ids
-from subtext_models.transformer.base import Shape
+from subtext_models.transformer.settings import Shape
 
 FIRST_CAPACITY = 256
 HIDDEN = np.float32(-1e9)
