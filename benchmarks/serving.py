@@ -1,6 +1,7 @@
 """Times the shipped models through `subtext chat` and the HTTP server, as users call them."""
 
 import asyncio
+import os
 import statistics
 import subprocess
 import sys
@@ -19,7 +20,7 @@ from tests.bot.support import SUBTEXT, environment, free_port, wait_for_port, wr
 
 ROOT = Path(__file__).parents[1]
 MESSAGES = (ROOT / "benchmarks/data/prompts.txt").read_text(encoding="utf-8").splitlines()
-BURST = 20
+BURST, REPEATS = 20, 5
 
 
 def chat(scratch: Path, lines: Sequence[str], *options: str) -> list[float]:
@@ -77,20 +78,28 @@ def main(model: str = "default") -> None:
     def row(measure: str, figure: str) -> None:
         print(f"| {measure} | {figure} |", flush=True)
 
+    # An installed Subtext has its bytecode; the first chat below writes it where it is missing.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     print("| Measure | Figure |\n|---|---|")
     with tempfile.TemporaryDirectory() as name:
         scratch, chosen = Path(name), ("--model", model)
         chat(scratch, ["Hello."], *chosen)
         # The same five messages go round, so early and late turns do the same work.
-        first, *later = chat(scratch, MESSAGES[:5] * 11, *chosen)
-        early, late = statistics.mean(later[3:8]), statistics.mean(later[48:53])
+        talks = [chat(scratch, MESSAGES[n::20] * 11, *chosen) for n in range(REPEATS)]
+        first = statistics.median(talk[0] for talk in talks)
+        early, late = (
+            statistics.mean(seconds for talk in talks for seconds in talk[turn - 1 : turn + 4])
+            for turn in (5, 50)
+        )
         row(
             "Turns 5 to 9, and 50 to 54",
             f"{early:.2f} s and {late:.2f} s: {late / early:.2f} times",
         )
         with server(scratch, model) as (url, process):
             alone = statistics.mean(asyncio.run(ask_together(url, [m])) for m in MESSAGES[:BURST])
-            burst = asyncio.run(ask_together(url, MESSAGES[:BURST]))
+            burst = statistics.median(
+                asyncio.run(ask_together(url, MESSAGES[:BURST])) for _ in range(REPEATS)
+            )
             asyncio.run(ask_together(url, ["What a long day it has been. " * 130]))
             memory = process.memory_info().rss / 1e6
         row("A first message, over HTTP", f"{alone:.2f} s")

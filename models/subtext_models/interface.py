@@ -52,3 +52,6 @@ class ReplyModel(Protocol):
 
     def score_backward(self, message: str, replies: Sequence[str]) -> list[TurnScore]:
         """p(message | reply) for each reply."""
+
+    def halves(self) -> Sequence["ReplyModel"]:
+        """Two copies that share its weights and may run at once, a core each; or none."""

@@ -1,5 +1,7 @@
 """The shipped default model. The first run downloads its base from Hugging Face."""
 
+import asyncio
+
 import pytest
 
 from subtext_models import catalog
@@ -11,6 +13,17 @@ async def test_news_is_met_with_the_right_feeling():
     async with bot("default", seed=0) as chat:
         for text, sign in [("my dog died", -1), ("I got the job!", 1), ("I am not happy", -1)]:
             assert sign * valence(await chat.say(text, chat=text)) > 0
+
+
+async def test_a_burst_gives_each_chat_the_reply_that_a_narrow_beam_gives_it_alone():
+    texts = [f"I lost my {thing}" for thing in ("keys", "job", "cat", "voice", "bet", "way")] * 2
+    async with bot("default", seed=0, beam_width=8) as chat:
+        alone = [await chat.say(text, chat=text) for text in texts[:6]]
+    async with bot("default", seed=0, threads=2) as chat:
+        burst = await asyncio.gather(*(chat.say(t, chat=str(n)) for n, t in enumerate(texts)))
+    # The first may start before the others arrive, and the last few may find the line short.
+    assert burst[1:7] == [*alone[1:], alone[0]]
+    assert len(set(alone)) == 6 and all(burst)
 
 
 def test_a_long_conversation_reads_no_more_than_a_short_one():

@@ -19,8 +19,8 @@ from tests.bot.support import SUBTEXT, environment
 from tests.conftest import SMALL, succeed
 
 
-def bot(model="classic", **settings):
-    return Conversation(Respond(RespondSettings(model=str(model), threads=1, **settings)))
+def bot(model="classic", threads=1, **settings):
+    return Conversation(Respond(RespondSettings(model=str(model), threads=threads, **settings)))
 
 
 def valence(text):

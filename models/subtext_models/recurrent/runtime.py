@@ -81,6 +81,9 @@ class RecurrentModel:
         reading = _stack([self._read([source], "backward") for source in sources])
         return self._force(reading, [target.ids] * len(replies), "backward")
 
+    def halves(self) -> Sequence["RecurrentModel"]:
+        return ()
+
     def _context(self, turns: Sequence[str]) -> list[Encoded]:
         recent = turns[-self.settings.context_turns :]
         if self.manner.punctuated:

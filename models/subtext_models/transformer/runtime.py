@@ -6,6 +6,7 @@ saves most of the output layer and still lets a reply use the user's rare words.
 
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from dataclasses import dataclass
 from itertools import accumulate, chain, pairwise
 
@@ -46,15 +47,9 @@ class TransformerModel:
         self._modifier, self._shortlist = tables["modifier"], tables["shortlist"]
         self._unlisted = np.ones(len(self.vocabulary), bool)
         self._unlisted[self._shortlist] = False
-        session, self.lanes = hardware.open_in_lanes(bundle.folder, "tree")
+        self._session, self.lanes = hardware.open_in_lanes(bundle.folder, "tree")
         use_huge_pages()
-        partner = ThreadPoolExecutor(1, "lane") if self.lanes > 1 else None
-        jobs: tuple[Job, ...] = ("voice", "backward")
-        self._caches = {
-            job: TreeCache(session, self.settings.shape, self.prompter.prefix(job), partner)
-            for job in jobs
-        }
-        self._plant([], self._columns([]))  # The backward job's trunk never changes.
+        self._open_caches()
 
     def start(self, turns: Sequence[str], *, blind: bool = False) -> Step:
         context = self.context(turns)
@@ -90,6 +85,13 @@ class TransformerModel:
         unread = np.zeros((1, len(columns)), np.float32)  # No scored token follows the trunk.
         return self._score(self._caches["backward"], unread, sequences, counts, columns)
 
+    def halves(self) -> Sequence["TransformerModel"]:
+        halves = [copy(self), copy(self)] if self.lanes == 2 else []
+        for half in halves:
+            half.lanes = 1
+            half._open_caches()
+        return halves
+
     def context(self, turns: Sequence[str]) -> list[Encoded]:
         """The newest whole exchanges that fit, ending with the user's message."""
         context = [self.prompter.encode(turn) for turn in turns[-self.settings.context_turns :]]
@@ -98,6 +100,15 @@ class TransformerModel:
         ):
             del context[0]
         return context
+
+    def _open_caches(self) -> None:
+        partner = ThreadPoolExecutor(1, "lane") if self.lanes > 1 else None
+        jobs: tuple[Job, ...] = ("voice", "backward")
+        self._caches = {
+            job: TreeCache(self._session, self.settings.shape, self.prompter.prefix(job), partner)
+            for job in jobs
+        }
+        self._plant([], self._columns([]))  # The backward job's trunk never changes.
 
     def _columns(self, texts: Sequence[Ids]) -> Ids:
         # Token 0 is always among the extras, so that the graph never gathers an empty list.

@@ -23,15 +23,14 @@ from subtext_plugins.respond.settings import MOODS, RespondSettings, checked_moo
 if TYPE_CHECKING:
     from subtext_models.interface import ReplyModel
     from subtext_plugins.respond.approved import ApprovedReplies
-    from subtext_plugins.respond.responder import Responder
+    from subtext_plugins.respond.rush import Rush
 
-NARROWEST_BEAM = 8
 REMEMBERED_TURNS = 16
 
 
 class Respond(Plugin):
     settings: RespondSettings
-    _responder: "Responder"
+    _rush: "Rush"
     _approved: "ApprovedReplies | None" = None
 
     async def start(self, startup: Startup) -> None:
@@ -39,15 +38,10 @@ class Respond(Plugin):
             await asyncio.to_thread(self._load, startup)
 
     async def reply(self, message: Message, context: Context) -> Reply | None:
-        turns = _alternating([*context.history[-REMEMBERED_TURNS:], Turn("user", message.text)])
-        mood = self._mood(context)
-
-        def answer(waiting: int) -> Reply | None:
-            if self._approved:
-                return self._approved.answer(message.text, self.settings.approved_threshold)
-            return self._generate(turns, mood, waiting, context.deadline)
-
-        return await context.offload(answer)
+        if approved := self._approved:
+            threshold = self.settings.approved_threshold
+            return await context.offload(lambda waiting: approved.answer(message.text, threshold))
+        return await self._generate(message, context)
 
     @command("Show or set the bot's mood in this chat", argument="name", moderator=True)
     async def mood(self, argument: str, context: Context) -> Reply:
@@ -84,14 +78,16 @@ class Respond(Plugin):
 
     def _load(self, startup: Startup) -> None:
         from subtext_plugins.respond.responder import Responder
+        from subtext_plugins.respond.rush import Rush
 
-        self._responder = Responder(self._load_model(startup))
-        self._responder.check(self.settings)
+        responder = Responder(self._load_model(startup))
+        responder.check(self.settings)
+        self._rush = Rush(responder)
         if self.settings.approved:
             from subtext_plugins.respond.approved import ApprovedReplies
 
             self._approved = ApprovedReplies(
-                self._responder.model, self.settings.approved, self.settings.threads, startup.notice
+                responder.model, self.settings.approved, self.settings.threads, startup.notice
             )
 
     def _load_model(self, startup: Startup) -> "ReplyModel":
@@ -108,12 +104,11 @@ class Respond(Plugin):
             bundle = catalog.prepare("classic")
         return catalog.open_model(bundle, Hardware(self.settings.device, self.settings.threads))
 
-    def _generate(self, turns: list[str], mood: str, waiting: int, deadline: float) -> Reply | None:
-        # With others waiting, a slightly worse reply now beats the best one later.
-        width = self.settings.beam_width
-        narrowed = max(min(width, NARROWEST_BEAM), width // (1 + waiting))
-        decoding = self.settings.model_copy(update={"mood": mood, "beam_width": narrowed})
-        candidates = self._responder.respond(turns, decoding, deadline)
+    async def _generate(self, message: Message, context: Context) -> Reply | None:
+        turns = _alternating([*context.history[-REMEMBERED_TURNS:], Turn("user", message.text)])
+        mood = self._mood(context)
+        decoding = self.settings.model_copy(update={"mood": mood})
+        candidates = await self._rush.respond(turns, decoding, context)
         texts = [candidate.text for candidate in candidates if not candidate.rejected]
         details = {"mood": mood, "candidates": [candidate.details() for candidate in candidates]}
         if texts:

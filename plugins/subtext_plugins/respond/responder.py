@@ -4,6 +4,7 @@ import math
 import time
 import zlib
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -65,6 +66,14 @@ class Responder:
     def _antilm_weights(self) -> Floats:
         # Fragments gain nothing, or the surest way to be unusual would be to misspell.
         return wording.whole_tokens(self.model.vocabulary) * np.float32(self.model.blandness)
+
+    def halves(self) -> list["Responder"]:
+        """One for each of the model's halves, without working out its token tables again."""
+        responders = []
+        for half in self.model.halves():
+            responders.append(copy(self))
+            responders[-1].model = half
+        return responders
 
     def check(self, decoding: Decoding) -> None:
         if self.model.has_backward:
