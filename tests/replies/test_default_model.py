@@ -1,11 +1,18 @@
 """The shipped default model. The first run downloads its base from Hugging Face."""
 
 import asyncio
+import math
+from types import SimpleNamespace
 
 import pytest
 
+from subtext_bot.worker import OverloadedError
 from subtext_models import catalog
 from subtext_models.bundle import SHIPPED
+from subtext_models.hardware import Hardware
+from subtext_plugins.respond.responder import Responder
+from subtext_plugins.respond.rush import STARTED_AT_ONCE, Rush
+from subtext_plugins.respond.settings import Decoding
 from tests.replies.test_respond import bot, valence
 
 
@@ -24,6 +31,25 @@ async def test_a_burst_gives_each_chat_the_reply_that_a_narrow_beam_gives_it_alo
     # The first may start before the others arrive, and the last few may find the line short.
     assert burst[1:7] == [*alone[1:], alone[0]]
     assert len(set(alone)) == 6 and all(burst)
+
+
+async def test_a_reply_begun_ahead_of_its_turn_is_not_shed():
+    rush, first_done = Rush(Responder(catalog.load("default", Hardware("cpu", 2)))), asyncio.Event()
+
+    async def run(job):
+        await asyncio.sleep(0)  # Lets the others join the line.
+        candidates = await asyncio.to_thread(job, STARTED_AT_ONCE)
+        first_done.set()
+        return candidates
+
+    async def shed(job):
+        await first_done.wait()
+        raise OverloadedError
+
+    contexts = [SimpleNamespace(offload=f, deadline=math.inf) for f in [run, *[shed] * 4]]
+    asked = (rush.respond(["Hello."], Decoding(seed=0), context) for context in contexts)
+    first, second, *_, last = await asyncio.gather(*asked, return_exceptions=True)
+    assert first == second and first[0].text and isinstance(last, OverloadedError)
 
 
 def test_a_long_conversation_reads_no_more_than_a_short_one():

@@ -4,6 +4,7 @@ A step streams all the weights however few its hypotheses, so a narrow beam gain
 second core. Each core then takes a conversation of its own, some of them ahead of their turn.
 """
 
+import asyncio
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
@@ -46,6 +47,12 @@ class Rush:
         self._line.append(request)
         try:
             return await context.offload(partial(self._take_turn, request))
+        except Exception:
+            # Shed while it waited for its turn. Were a reply in the making thrown away, those
+            # behind it would wait in vain and be shed too.
+            if not request.started or request.started.cancel():
+                raise
+            return await asyncio.wrap_future(request.started)
         finally:
             self._line.remove(request)
 
@@ -55,9 +62,9 @@ class Rush:
         if waiting and self._cores:
             for other in line[:STARTED_AT_ONCE]:
                 other.started = other.started or self._cores.submit(other, waiting)
-        return (
-            request.started.result() if request.started else request.run(self._responder, waiting)
-        )
+        if request.started:
+            return request.started.result()
+        return request.run(self._responder, waiting)
 
     @cached_property
     def _cores(self) -> "_Cores | None":
