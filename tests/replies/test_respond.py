@@ -122,6 +122,19 @@ def test_promises_are_recognised_but_refusals_are_not(reply):
     assert not wording.PROMISE.search("I can't remind you, and I cannot set an alarm.")
 
 
+def test_retorts_are_recognised_but_concern_is_not():
+    for reply in ("Sorry. What's wrong with you?", "What is your problem?", "Who cares."):
+        assert wording.RETORT.search(reply)
+    for reply in ("What's wrong with your script?", "What's wrong?", "So what did she say?"):
+        assert not wording.RETORT.search(reply)
+
+
+def test_a_sentence_opening_grows_staler_each_time_it_is_used():
+    earlier = ["Rough night. I hope it passes.", "Nice! I hope they win."]
+    costs = [wording.staleness("Oh dear. I hope not", earlier[:count]) for count in range(3)]
+    assert costs[0] == 0 and costs[2] - costs[1] == pytest.approx(wording.SAME_OPENING)
+
+
 def test_quoting_the_message_earns_nothing_backwards():
     model, message = catalog.load("classic"), "We went to the lake on Sunday."
     replies = [message, "Was it cold?", "Good for you.", "I see."]

@@ -219,6 +219,8 @@ def _reject(
             candidate.rejected = "not a word"
         elif wording.PROMISE.search(candidate.text):
             candidate.rejected = "promises to act"
+        elif wording.RETORT.search(candidate.text):
+            candidate.rejected = "rude"
         elif said in seen:
             candidate.rejected = "duplicate"
         elif wording.parrots(candidate.text, message):

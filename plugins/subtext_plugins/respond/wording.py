@@ -22,6 +22,12 @@ PROMISE = re.compile(
     r"|(order|book)(ed)? (you|it|one|that|the|an?)"
     r"|set (you |your |the |an? )+(alarm|timer|reminder))\b"
 )
+# The network takes these for concern or a plain question; the reader takes them for an insult.
+RETORT = re.compile(
+    r"\b(what(['’]s| is) ((wrong|the matter) with you|your problem)|who cares|so what"
+    r"|none of your business)[?.!]",
+    re.IGNORECASE,
+)
 COMMON = 5e-4  # Tokens this frequent are function words, which the lexicon does not rate.
 SAME_OPENING = 0.25
 NEAR_COPY = 0.7
@@ -81,9 +87,13 @@ def coins_words(reply: str, message: str, vocabulary: Vocabulary) -> bool:
 
 def staleness(reply: str, recent: Sequence[str]) -> float:
     """From 0 to 1: how much of the reply was said lately, or repeats itself."""
-    said = words(reply)
-    long_words = [word for word in said if len(word) > 3]
+    long_words = [word for word in words(reply) if len(word) > 3]
     stammer = 1 - len(set(long_words)) / len(long_words) if long_words else 0.0
     overlap = max((shared_phrasing(reply, earlier) for earlier in recent), default=0)
-    opens_alike = any(words(earlier)[:2] == said[:2] for earlier in recent)
+    opens_alike = sum(bool(_openings(earlier) & _openings(reply)) for earlier in recent)
     return min(1.0, overlap + stammer + SAME_OPENING * opens_alike)
+
+
+def _openings(text: str) -> set[tuple[str, ...]]:
+    """The first two words of each sentence."""
+    return {words(sentence)[:2] for sentence in re.split(r"(?<=[.!?]) ", text)}
