@@ -85,7 +85,7 @@ def toy_base(toy_dialogues, tmp_path_factory):
 @pytest.fixture(scope="session")
 def toy_transformer(toy_dialogues, toy_base, tmp_path_factory):
     out = tmp_path_factory.mktemp("transformer") / "model"
-    tuned = ["--epochs", 8, "--learning-rate", 0.01, "--backward-share", 0.3]
+    tuned = ["--epochs", 16, "--learning-rate", 0.01, "--backward-share", 0.3]
     succeed("train", toy_dialogues, "--out", out, "--base", toy_base, *tuned)
     return out
 

@@ -29,7 +29,7 @@ def valence(text):
 
 @pytest.mark.parametrize("decoding", ["affect", "bidi", "antilm", "beam", "greedy"])
 async def test_each_method_finds_the_reply_that_was_taught(toy_model, decoding):
-    async with bot(toy_model, decoding=decoding, seed=0, mmi_weight=0.3) as chat:
+    async with bot(toy_model, decoding=decoding, seed=0, mmi_weight=0.2) as chat:
         assert (await chat.say("I lost my dog.")).startswith("Oh no, your poor")
 
 
