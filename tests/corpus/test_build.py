@@ -180,7 +180,8 @@ def test_the_page_stands_alone_and_shows_names_as_text(build, tmp_path):
 
 
 def test_the_folder_loads_in_datasets_and_pandas(build, tmp_path, monkeypatch):
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    # The variable is read once, at import, and would keep later tests offline too.
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     import datasets
     import pandas
 
