@@ -56,9 +56,13 @@ def test_subtext_answers_only_what_the_assistant_does_not(say):
 
 
 def test_it_works_as_the_default_fallback(say):
-    assert is_small_talk(say("/thank"))
     assert is_small_talk(say("thanks a lot"))
+    assert is_small_talk(say("many thanks"))
     assert say("when are you open") == "We are open from nine to five."
+
+
+def test_a_button_that_no_rule_covers_is_handed_over(say):
+    assert say("/thank") == HANDOVER
 
 
 def test_it_hands_over_after_three_in_a_row(say):
