@@ -28,8 +28,8 @@ async def test_a_burst_gives_each_chat_the_reply_that_a_narrow_beam_gives_it_alo
         alone = [await chat.say(text, chat=text) for text in texts[:6]]
     async with bot("default", seed=0, threads=2) as chat:
         burst = await asyncio.gather(*(chat.say(t, chat=str(n)) for n, t in enumerate(texts)))
-    # The first may start before the others arrive, and the last few may find the line short.
-    assert burst[1:7] == [*alone[1:], alone[0]]
+    # The first four may start with a wider beam, while the others are still arriving.
+    assert burst[4:] == (alone * 2)[4:]
     assert len(set(alone)) == 6 and all(burst)
 
 
