@@ -12,7 +12,7 @@ from corpus_tools.dialogues import read_dialogues
 from corpus_tools.lexicon.stop_words import STOP_WORDS
 from subtext_models.lexicon import default_lexicon
 from subtext_plugins.respond.feeling import intensity
-from subtext_plugins.respond.wording import parrots, words
+from subtext_plugins.respond.wording import openings, parrots, words
 
 Turns = Sequence[str]
 
@@ -63,14 +63,14 @@ def appeal(turns: Turns) -> float:
 
 def chat_openings(path: Path, lengths: range) -> list[Turns]:
     """Each dialogue up to its first turn that is long, untidy or holds a placeholder."""
-    openings = []
+    tidy_starts = []
     for dialogue in read_dialogues(path):
         tidy = [len(t.split()) in lengths and WHOLE_SENTENCES.fullmatch(t) for t in dialogue.turns]
         count = next((index for index, ok in enumerate(tidy) if not ok), len(tidy))
         if count >= 2 and not any(map(COARSE.search, dialogue.turns[:count])):
-            openings.append(dialogue.turns[: min(count, 6)])
-    random.Random(0).shuffle(openings)
-    return openings
+            tidy_starts.append(dialogue.turns[: min(count, 6)])
+    random.Random(0).shuffle(tidy_starts)
+    return tidy_starts
 
 
 def chat_pairs(path: Path, lengths: range) -> list[Turns]:
@@ -86,16 +86,12 @@ def without_the_commonplace(pairs: Sequence[Turns]) -> list[Turns]:
 
     As with word2vec's frequent words, the share kept falls with the root of the frequency.
     """
-
-    def openings(reply: str) -> set[tuple[str, ...]]:
-        return {words(sentence)[:3] for sentence in re.split(r"(?<=[.!?]) ", reply)}
-
-    counts = Counter(opening for _, reply in pairs for opening in openings(reply))
+    counts = Counter(opening for _, reply in pairs for opening in openings(reply, 3))
     rng, usual = random.Random(0), COMMONPLACE * len(pairs)
     return [
         pair
         for pair in pairs
-        if rng.random() ** 2 * max(counts[o] for o in openings(pair[1])) < usual
+        if rng.random() ** 2 * max(counts[o] for o in openings(pair[1], 3)) < usual
     ]
 
 

@@ -90,10 +90,11 @@ def staleness(reply: str, recent: Sequence[str]) -> float:
     long_words = [word for word in words(reply) if len(word) > 3]
     stammer = 1 - len(set(long_words)) / len(long_words) if long_words else 0.0
     overlap = max((shared_phrasing(reply, earlier) for earlier in recent), default=0)
-    opens_alike = sum(bool(_openings(earlier) & _openings(reply)) for earlier in recent)
+    mine = openings(reply, 2)
+    opens_alike = sum(bool(mine & openings(earlier, 2)) for earlier in recent)
     return min(1.0, overlap + stammer + SAME_OPENING * opens_alike)
 
 
-def _openings(text: str) -> set[tuple[str, ...]]:
-    """The first two words of each sentence."""
-    return {words(sentence)[:2] for sentence in re.split(r"(?<=[.!?]) ", text)}
+def openings(text: str, length: int) -> set[tuple[str, ...]]:
+    """The first `length` words of each sentence."""
+    return {words(sentence)[:length] for sentence in re.split(r"(?<=[.!?]) ", text)}
