@@ -72,10 +72,10 @@ class Prompts:
 
     def backward(self, message: str, replies: list[list[int]]) -> tuple[list[list[int]], int]:
         """The sequences, and how many of their last tokens are scored."""
-        prefix, reply_label, _ = self.prompter.frames["backward"]
+        prefix, reply_label, message_label = self.prompter.frames["backward"]
         source, end = self.prompter.encode(message).ids, np.array([self.model.end])
         before = self._renumber(prefix, reply_label)
-        after = self._renumber(end, source, end)
+        after = self._renumber(end, message_label, source, end)
         return [[*before, *reply[:LENGTH], *after] for reply in replies], len(source) + 1
 
 
